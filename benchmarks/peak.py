@@ -21,9 +21,9 @@ from statistics import median
 from typing import NamedTuple
 
 from cltop.bench.catalogue import BY_NAME, CLASSIC
-from cltop.bench.display import best
 from cltop.formats.read import read_text
 from cltop.model import Result
+from cltop.present.results import best
 from cltop.text import figure
 
 BUNDLED_POCL = str(files("pyopencl") / ".libs" / "pocl.icd")

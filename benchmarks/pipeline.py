@@ -13,10 +13,10 @@ from contextlib import suppress
 
 import psutil
 
-from cltop.bench.pipeline.display import caption, duration
-from cltop.bench.pipeline.lines import lines
+from cltop.bench.families.pipeline.lines import lines
 from cltop.formats.read import read_text
 from cltop.model import Result
+from cltop.present.pipeline import caption, duration
 
 DEBIAN_POCL = "/etc/OpenCL/vendors/pocl.icd"
 MEGAPIXELS = 24

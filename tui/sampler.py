@@ -8,8 +8,7 @@ from threading import Event
 from textual.dom import DOMNode
 from textual.message import Message
 
-from cltop.model import Device
-from cltop.sensors.reading import Reading
+from cltop.model import Device, Reading
 from cltop.text import size
 from cltop.tui.job import Job
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from string import digits
 from typing import Any, Literal
 
+from cltop.bench.families.pipeline.stages import VARIANTS as STAGE_VARIANTS
 from cltop.bench.options import Options
-from cltop.bench.pipeline.stages import VARIANTS as STAGE_VARIANTS
 from cltop.errors import InputError
 from cltop.model import Device, Result, Status
 from cltop.text import size
@@ -15,6 +15,10 @@ WIDTHS = (1, 2, 4, 8, 16)
 SWEEP = {f"sweep-{size(1 << power).replace(' ', '')}": 1 << power for power in range(14, 30)}
 TRANSFERS = ("write", "read", "write-nonblocking", "read-nonblocking")
 MAPPINGS = ("map", "copy-from-mapped", "unmap", "copy-to-mapped")
+TIME_UNITS = ("ns", "us", "ms", "s")
+
+# A figure of its own, a point of a sweep over working sets, or a stage of a pipeline.
+RowShape = Literal["row", "sweep", "stage"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,9 @@ class Test:
     quick: Callable[[Device], tuple[str, ...]] | None = None  # the variants of a quick run, if not all
     lacks: Callable[[Device], str] = lambda device: ""  # why a device cannot run it
     arithmetic: Arithmetic | None = None
+    lower_is_better: bool = False
+    has_peak: bool = True  # hardware sets a limit to speak of, be it known or not
+    shape: RowShape = "row"  # of its variants, but for those of SWEEP
 
     def row(self, variant: str, status: Status, reason: str = "", **fields: Any) -> Result:
         return Result(test=self.name, variant=variant, unit=self.unit, status=status, reason=reason, **fields)
@@ -218,6 +225,7 @@ TESTS = (
         variants=TRANSFERS + MAPPINGS,
         classic=TRANSFERS + MAPPINGS,
         quick=lambda device: ("write", "read"),
+        has_peak=False,
     ),
     Test(
         "latency",
@@ -227,6 +235,8 @@ TESTS = (
         "latency",
         variants=("dispatch", "round-trip"),
         classic=("dispatch",),
+        lower_is_better=True,
+        has_peak=False,
     ),
     Test(
         "pipeline",
@@ -235,12 +245,26 @@ TESTS = (
         "ms",
         "pipeline",
         variants=STAGE_VARIANTS,
+        lower_is_better=True,
+        has_peak=False,
+        shape="stage",
     ),
 )
 BY_NAME = {test.name: test for test in TESTS}
 CLASSIC = tuple(test.name for test in TESTS if test.classic)
 DEFAULT = tuple(test.name for test in TESTS if test.name != "pipeline")
 CHOICES = (*BY_NAME, "classic")
+
+
+def lower_is_better(result: Result) -> bool:
+    """As its test declares. Only for a test that this release does not know, the unit has to tell."""
+    test = BY_NAME.get(result.test)
+    return test.lower_is_better if test else result.unit in TIME_UNITS
+
+
+def shape_of(result: Result) -> RowShape:
+    test = BY_NAME.get(result.test)
+    return "sweep" if result.variant in SWEEP else test.shape if test else "row"
 
 
 def planned_rows(device: Device, options: Options) -> dict[str, tuple[str, ...]]:

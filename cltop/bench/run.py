@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 
 from cltop.bench.catalogue import BY_NAME, planned_rows
+from cltop.bench.events import Measured, Started
 from cltop.bench.options import Options
 from cltop.bench.peak import Peaks
 from cltop.bench.protocol import Building, Event, Request, Row
@@ -15,20 +15,6 @@ from cltop.probe.isolation import isolated_environment
 
 DEADLINE_SECONDS = 60.0  # for one row, a slow compiler included
 HANGS_TO_GIVE_UP = 2
-
-
-@dataclass(frozen=True)
-class Started:
-    device: Device
-    test: str
-    fraction: float
-
-
-@dataclass(frozen=True)
-class Measured:
-    device: Device
-    result: Result
-    fraction: float
 
 
 def run_benchmarks(
@@ -128,7 +114,7 @@ class _DeviceRun:
                 yield from self._settle(unfinished[1:], "failed", reason)
 
     def _pipeline(self) -> Iterator[Result]:
-        from cltop.bench.pipeline.run import run_pipeline
+        from cltop.bench.families.pipeline.run import run_pipeline
 
         for result in run_pipeline(self.snapshot, self.device, self.options, self.cancel):
             yield self._tick(result)

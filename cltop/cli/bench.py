@@ -12,15 +12,16 @@ from pathlib import Path
 import click
 
 from cltop.bench.catalogue import CHOICES, DEFAULT
+from cltop.bench.events import Measured
 from cltop.bench.options import LEAST_MEMORY, Options
-from cltop.bench.run import Measured, run_benchmarks
-from cltop.compare.history import SaveError, save_run
+from cltop.bench.run import run_benchmarks
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
-from cltop.formats.export import format_of, write_export
-from cltop.formats.listing import trouble_lines
 from cltop.model import Snapshot
+from cltop.present.export import format_of, write_export
+from cltop.present.listing import trouble_lines
 from cltop.probe.machine import probe_machine
+from cltop.store.history import SaveError, save_run
 from cltop.text import size
 
 from .bench_progress import Progress

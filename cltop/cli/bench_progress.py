@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from cltop.bench.display import in_sweep
+from cltop.bench.events import Measured, Started
 from cltop.bench.options import QUICK_NOTE
-from cltop.bench.run import Measured, Started
-from cltop.formats.results_text import body_lines, heading, row_line
 from cltop.model import Device, Result, Snapshot
+from cltop.present.results import in_sweep
+from cltop.present.results_text import body_lines, heading, row_line
 from cltop.text import plain
 
 from .common import say

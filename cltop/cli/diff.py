@@ -7,11 +7,11 @@ import click
 import msgspec
 from msgspec.structs import asdict
 
-from cltop.compare import display
 from cltop.compare.diff import Comparison, compare_snapshots
 from cltop.compare.gate import judge
-from cltop.compare.sides import Sides
 from cltop.errors import InputError
+from cltop.machine.sides import Sides
+from cltop.present import comparison as display
 from cltop.text import plain
 
 from .common import FILE, json_option, say

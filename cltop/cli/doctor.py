@@ -7,11 +7,11 @@ import click
 from msgspec.structs import replace
 
 from cltop.cli.common import FILE, device_option, json_option, open_file, pick_devices, say, warn
-from cltop.doctor import display
 from cltop.doctor.apps import APPS
 from cltop.doctor.examine import examine_file, examine_live
 from cltop.formats.snapshot_json import dumps
 from cltop.model import Device, Finding, Snapshot
+from cltop.present import diagnosis as display
 from cltop.text import counted, plain
 
 

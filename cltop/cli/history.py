@@ -7,11 +7,11 @@ from typing import Any
 import click
 import msgspec
 
-from cltop.compare import history_display as display
-from cltop.compare.history import History, Run, history_folder, load_runs
-from cltop.compare.timeline import RECENT_RUNS, Timeline, measured_devices, timeline
 from cltop.errors import InputError
 from cltop.model import Device, Snapshot
+from cltop.present import history as display
+from cltop.store.history import History, Run, history_folder, load_runs
+from cltop.store.timeline import RECENT_RUNS, Timeline, measured_devices, timeline
 from cltop.text import counted, plain
 
 from .common import device_option, json_option, say, warn

@@ -3,12 +3,12 @@
 import click
 from msgspec.structs import replace
 
-from cltop.formats.listing import explained_lines, property_lines, sections, trouble_lines
-from cltop.formats.results_text import results_lines
 from cltop.formats.snapshot_json import dumps
 from cltop.model import Device, Snapshot
+from cltop.present.listing import explained_lines, property_lines, sections, trouble_lines
+from cltop.present.results_text import results_lines
+from cltop.present.search import matching_rows, narrow
 from cltop.probe.machine import probe_machine
-from cltop.probe.search import matching_rows, narrow
 
 from .common import FILE, device_option, json_option, open_file, pick_devices, say, warn
 from .list import NO_DEVICE

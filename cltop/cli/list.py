@@ -2,8 +2,8 @@
 
 import click
 
-from cltop.formats.listing import list_lines
 from cltop.formats.snapshot_json import dumps
+from cltop.present.listing import list_lines
 from cltop.probe.machine import probe_machine
 
 from .common import json_option, say, warn

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from cltop.compare.history import load_runs
-from cltop.compare.timeline import with_saved_results
 from cltop.doctor.examine import examine_file, examine_live
 from cltop.errors import InputError
-from cltop.formats.export import SUFFIXES, render, write_text
-from cltop.formats.redact import redact
 from cltop.model import Snapshot
+from cltop.present.export import SUFFIXES, render, write_text
+from cltop.present.redact import redact
 from cltop.probe.machine import probe_machine
+from cltop.store.history import load_runs
+from cltop.store.timeline import with_saved_results
 
 from .common import FILE, open_file, warn
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from cltop.model import Device, Platform, Snapshot
-from cltop.probe.pci import pci_address
+from cltop.opencl.pci import pci_address
 
 from .properties import squeezed
 

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from cltop.model import Described
-from cltop.probe.catalogue import lookup
-from cltop.probe.property import Kind
+from cltop.opencl.catalogue import lookup
+from cltop.opencl.property import Kind
 
 _VOLATILE = frozenset(
     {"CL_DEVICE_GLOBAL_FREE_MEMORY_AMD", "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD", "CL_DEVICE_REFERENCE_COUNT"}

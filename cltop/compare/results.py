@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from cltop.bench.catalogue import lower_is_better
 from cltop.model import Result
 from cltop.text import counted
 
@@ -80,7 +81,7 @@ def _same_work(a: Result, b: Result) -> bool:
 def _speed_ratio(a: Result, b: Result) -> float | None:
     if not (a.value and b.value and _same_work(a, b)):
         return None
-    ratio = a.value / b.value if a.lower_is_better else b.value / a.value
+    ratio = a.value / b.value if lower_is_better(a) else b.value / a.value
     return ratio if isfinite(ratio) and ratio > 0 else None
 
 

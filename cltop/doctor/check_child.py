@@ -6,7 +6,7 @@ from itertools import groupby
 from cltop.child.serve import serve
 from cltop.doctor.checks import CheckRequest
 from cltop.model import Check
-from cltop.probe.attach import attach
+from cltop.opencl.attach import attach
 
 
 def answer(request: CheckRequest) -> Iterator[Check]:

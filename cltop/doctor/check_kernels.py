@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cltop.doctor.checks import BUILDS, NEEDS_A_BUILD
 from cltop.kernels import source as kernel_source
 from cltop.model import Check
-from cltop.probe.compiler import BuildFailed, build_program
+from cltop.opencl.compiler import BuildFailed, build_program
 
 ITEMS = 1024
 LOOP_ITEMS = 4  # a simulator manages only two million iterations a second

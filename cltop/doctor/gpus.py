@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cltop.doctor.host import Host
 from cltop.model import Device
-from cltop.probe.pci import pci_address
+from cltop.opencl.pci import pci_address
 
 # Display adapters from anyone else are management controllers or virtual, and compute nothing.
 VENDORS = {0x1002: "AMD", 0x10DE: "NVIDIA", 0x8086: "Intel"}

@@ -3,13 +3,16 @@
 Field names are the keys of the snapshot JSON: add fields with defaults, never rename one.
 """
 
+from .assessment import Assessment
 from .diagnosis import Check, Finding, Severity, Verdict
 from .hardware import Address, Described, Device, Driver, DriverStatus, Loader, Platform, SeenPlatform
+from .readings import Process, Reading
 from .results import Peak, Result, Stage, Status
 from .snapshot import Snapshot
 
 __all__ = [
     "Address",
+    "Assessment",
     "Check",
     "Described",
     "Device",
@@ -19,6 +22,8 @@ __all__ = [
     "Loader",
     "Peak",
     "Platform",
+    "Process",
+    "Reading",
     "Result",
     "SeenPlatform",
     "Severity",

@@ -1,13 +1,16 @@
 """Drivers, and the platforms and devices they offer."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from .assessment import Assessment
 from .diagnosis import Check, Verdict
 from .results import Result
 
 DriverStatus = Literal["pending", "ok", "unloadable", "crashed", "hung"]
+_SOFTWARE_NAMES = re.compile("llvmpipe|softpipe|swiftshader|oclgrind|basic render|fpga emulation", re.I)
 
 
 class Driver(Struct, frozen=True, kw_only=True):
@@ -68,6 +71,7 @@ class Device(Described, frozen=True, kw_only=True):
     checks: tuple[Check, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     address: Address | None = None
+    assessment: Assessment | None = None
 
     @property
     def name(self) -> str:
@@ -79,6 +83,11 @@ class Device(Described, frozen=True, kw_only=True):
         types = self.names("CL_DEVICE_TYPE")
         kinds = ("GPU", "CPU", "accelerator", "custom")
         return next((kind for kind in kinds if f"CL_DEVICE_TYPE_{kind.upper()}" in types), "")
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether its kernels run on the host's processor, whatever type it claims."""
+        return self.kind == "CPU" or bool(_SOFTWARE_NAMES.search(self.name))
 
     @property
     def extensions(self) -> tuple[str, ...]:

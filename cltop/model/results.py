@@ -49,10 +49,6 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a result has a value exactly when its status is ok")
 
     @property
-    def lower_is_better(self) -> bool:
-        return self.unit in ("us", "ms", "s")
-
-    @property
     def zero_copy(self) -> bool:
         """A map that moved no data, which is no fault. clpeak gives it a rate that dwarfs the real ones."""
         return self.config.get("zero_copy") is True

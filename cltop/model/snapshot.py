@@ -38,10 +38,11 @@ class Snapshot(Struct, frozen=True, kw_only=True):
         return replace(self, platforms=platforms)
 
     def with_results(self, device: Device, results: Iterable[Result]) -> Self:
-        """A copy in which each of `results` joins the device's, or replaces the row of the same name."""
+        """A copy in which each of `results` joins the device's, and a row of the same name leaves."""
         current = next(d for d in self.devices if d.key == device.key)
-        rows = {(row.tool, row.test, row.variant): row for row in (*current.results, *results)}
-        return self.with_device(replace(current, results=tuple(rows.values())))
+        new = {(row.tool, row.test, row.variant): row for row in results}
+        kept = (row for row in current.results if (row.tool, row.test, row.variant) not in new)
+        return self.with_device(replace(current, results=(*kept, *new.values())))
 
     def only(self, devices: Iterable[Device]) -> Self:
         """A copy with just these devices and their platforms. Ids stay as they are."""

@@ -10,13 +10,13 @@ from typing import Any
 
 from cltop.child.serve import serve
 from cltop.model import Described
+from cltop.opencl import decode
+from cltop.opencl.api import CallFailed, OpenCL, extension_function, system_loader_name
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
+from cltop.opencl.property import Kind, Property
 
-from . import decode
-from .catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
 from .drivers import pyopencl_folder
 from .messages import Asking, DriverRequest, Listed, Question, Unloadable
-from .opencl import CallFailed, OpenCL, extension_function, system_loader_name
-from .property import Kind, Property
 
 # The linker's message holds the name. If that is not UTF-8, ctypes raises or drops it, by Python's version.
 UNREADABLE_NAME = "cannot load the library, whose name is not valid text"

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from cltop.child.parent import ChildFailed, run_child
 from cltop.errors import InputError
 from cltop.model import Address, Described, Device, Driver, Loader, Platform
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, PROPERTIES
+from cltop.opencl.property import Kind
 
-from .catalogue import DEVICE_PROPERTIES, PROPERTIES
 from .isolation import isolated_environment
 from .messages import Asking, DriverRequest, Listed, LoaderRequest, LoaderSoFar, Question, Unloadable
-from .property import Kind
 
 DEFAULT_DEADLINE = 10.0
 LONGEST_DEADLINE = 3600

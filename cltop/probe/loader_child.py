@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from cltop.child.serve import serve
 from cltop.model import Loader, SeenPlatform
+from cltop.opencl import decode
+from cltop.opencl.api import DEVICE_TYPE_ALL, CallFailed, OpenCL, system_loader_name
+from cltop.opencl.catalogue import LOADER_PROPERTIES, PROPERTIES
+from cltop.opencl.constants import DEVICE_TYPES
 
-from . import decode
-from .catalogue import LOADER_PROPERTIES, PROPERTIES
-from .constants import DEVICE_TYPES
 from .messages import Asking, LoaderRequest, LoaderSoFar
-from .opencl import DEVICE_TYPE_ALL, CallFailed, OpenCL, system_loader_name
 
 CONTEXT_DEVICES = 0x1081
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import psutil
 
+from cltop.model import Process, Reading
 from cltop.sensors import sysfs
 from cltop.sensors.processes import ProcessList
 from cltop.sensors.rates import Paced, Rate
-from cltop.sensors.reading import MOST_PROCESSES, Monitor, Process, Reading, busiest
+from cltop.sensors.reading import MOST_PROCESSES, Monitor, busiest
 
 # hwmon chips, each with its files in order of preference. psutil's sensors_temperatures would
 # read every chip in the machine, and so wake sleeping GPUs and disks.

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from cltop.model import Reading
 from cltop.sensors import sysfs
 from cltop.sensors.drm_clients import DrmClients
 from cltop.sensors.processes import ProcessList
-from cltop.sensors.reading import Monitor, Reading, sentences
+from cltop.sensors.reading import Monitor, sentences
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,9 @@
 """Intel GPUs under the i915 kernel driver."""
 
+from cltop.model import Reading
 from cltop.sensors import sysfs
 from cltop.sensors.gpu import Gpu
 from cltop.sensors.intel import IntelGpu
-from cltop.sensors.reading import Reading
 
 
 class I915(IntelGpu):

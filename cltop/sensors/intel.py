@@ -1,8 +1,8 @@
 """What Intel's two kernel drivers share: they count idle time and energy, not load and power."""
 
+from cltop.model import Reading
 from cltop.sensors.gpu import Gpu, SysfsGpu
 from cltop.sensors.rates import Rate
-from cltop.sensors.reading import Reading
 
 
 class IntelGpu(SysfsGpu):

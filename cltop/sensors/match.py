@@ -1,26 +1,20 @@
 """Finds the hardware behind an OpenCL device. No readings are better than another device's."""
 
-import re
 from pathlib import Path
 
 from cltop.model import Device
-from cltop.probe.pci import pci_address
+from cltop.opencl.pci import pci_address
 from cltop.sensors import sysfs
 from cltop.sensors.gpu import Gpu
 
 NVIDIA = 0x10DE
 GPU_CLASSES = ("0x03", "0x12")  # display controllers and processing accelerators
-SOFTWARE_NAMES = re.compile("llvmpipe|softpipe|swiftshader|oclgrind|basic render|fpga emulation", re.I)
 # GPUs without a PCI address: a word of the device's name, and the kernel drivers of that family.
 BUILT_IN_GPUS = {"Mali": ("panfrost", "panthor", "mali"), "Adreno": ("adreno", "kgsl-3d")}
 
 
 class NoMatch(Exception):
     """Its message tells people why there are no readings."""
-
-
-def runs_on_cpu(device: Device) -> bool:
-    return device.kind == "CPU" or bool(SOFTWARE_NAMES.search(device.name))
 
 
 def pci_gpus(root: Path) -> list[Path]:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cltop.model import Device
+from cltop.model import Device, Process, Reading
 from cltop.sensors.amdgpu import Amdgpu
 from cltop.sensors.cpu import Cpu
 from cltop.sensors.devfreq import Devfreq
 from cltop.sensors.gpu import Gpu
 from cltop.sensors.i915 import I915
-from cltop.sensors.match import BUILT_IN_GPUS, NoMatch, find_gpu, runs_on_cpu
+from cltop.sensors.match import BUILT_IN_GPUS, NoMatch, find_gpu
 from cltop.sensors.nvml import Nvml
-from cltop.sensors.reading import Monitor, Process, Reading, sentences
+from cltop.sensors.reading import Monitor, sentences
 from cltop.sensors.sleep import SleepGuard
 from cltop.sensors.xe import Xe
 
@@ -56,7 +56,7 @@ def open_monitor(device: Device, root: Path = Path("/")) -> Monitor:
     """Always succeeds: where there are no readings, their note says why. `root` holds sys/ and proc/."""
     if device.address is None:
         return NoReadings("This device comes from a file, so it has no live readings.")
-    if runs_on_cpu(device):
+    if device.is_cpu:
         note = "" if device.kind == "CPU" else "This device is software: the readings are the processor's."
         return Labelled(Cpu(root), "psutil", note)
     try:

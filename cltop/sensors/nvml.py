@@ -12,11 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cltop.child.parent import Cancelled, ChildFailed, run_child
-from cltop.model import Device
+from cltop.model import Device, Reading
 from cltop.sensors import sysfs
 from cltop.sensors.gpu import Gpu
-from cltop.sensors.match import NoMatch, find_gpu, pci_gpus, runs_on_cpu
-from cltop.sensors.reading import Monitor, Reading
+from cltop.sensors.match import NoMatch, find_gpu, pci_gpus
+from cltop.sensors.reading import Monitor
 from cltop.sensors.sleep import is_asleep
 
 DEADLINE_SECONDS = 15.0  # NVML takes seconds to start on a GPU that nothing else has open
@@ -82,7 +82,7 @@ def memory_bus(
 
     Waits for a child. It wakes no GPU, so ask while the device is in use or just after.
     """
-    if device.address is None or runs_on_cpu(device):
+    if device.address is None or device.is_cpu:
         return None
     with suppress(NoMatch, ChildFailed, Cancelled, OSError):
         gpu = find_gpu(device, root)

@@ -10,9 +10,10 @@ import psutil
 import pynvml
 
 from cltop.child.serve import serve
+from cltop.model import Process, Reading
 from cltop.sensors import sysfs
 from cltop.sensors.nvml import Request
-from cltop.sensors.reading import Process, Reading, busiest
+from cltop.sensors.reading import busiest
 from cltop.sensors.sleep import is_asleep
 
 SAMPLE_SECONDS = 1

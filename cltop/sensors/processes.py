@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from cltop.model import Process
 from cltop.sensors.rates import Paced
-from cltop.sensors.reading import Process
 
 Scan = Callable[[], tuple[Process, ...]]
 SCAN_SECONDS = 1.5  # every second read

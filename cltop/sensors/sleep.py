@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from cltop.model import Reading
 from cltop.sensors import sysfs
-from cltop.sensors.reading import Monitor, Reading
+from cltop.sensors.reading import Monitor
 
 IDLE_PERCENT = 3
 PATIENCE_SECONDS = 10  # of idleness, before polling pauses

@@ -1,8 +1,8 @@
 """Intel GPUs under the xe kernel driver."""
 
+from cltop.model import Reading
 from cltop.sensors import sysfs
 from cltop.sensors.intel import IntelGpu
-from cltop.sensors.reading import Reading
 
 
 class Xe(IntelGpu):

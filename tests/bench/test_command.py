@@ -9,9 +9,9 @@ import pytest
 
 from cltop.bench.catalogue import BY_NAME, planned_rows
 from cltop.bench.options import Options
-from cltop.compare.history import history_folder
-from cltop.formats.results_text import results_lines
 from cltop.model import Device, Peak, Result
+from cltop.present.results_text import results_lines
+from cltop.store.history import history_folder
 from support.fake_driver import fake_driver
 
 QUICK = ("bench", "--quick", "--memory-limit", "32M")

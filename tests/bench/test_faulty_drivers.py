@@ -7,8 +7,9 @@ import pytest
 
 from cltop.bench import run
 from cltop.bench.catalogue import DEFAULT, planned_rows
+from cltop.bench.events import Measured, Started
 from cltop.bench.options import Options
-from cltop.bench.run import Measured, Started, run_benchmarks
+from cltop.bench.run import run_benchmarks
 from cltop.model import Device, Snapshot
 from cltop.probe.machine import probe_machine
 from support.fake_driver import BUILD_LOG, fake_driver

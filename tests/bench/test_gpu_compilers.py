@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from cltop.bench.catalogue import BY_NAME, width_of
-from cltop.bench.measure.compute import GPU_UNROLL, Compute
+from cltop.bench.families.compute import GPU_UNROLL, Compute
 from support.drivers import require_program
 
 CLANG = "clang-15"  # Debian's PoCL depends on it

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from cltop.bench import display, memory
+from cltop.bench import memory
 from cltop.bench.catalogue import BY_NAME
 from cltop.bench.memory import MIB, free_memory, memory_budget
 from cltop.bench.peak import Peaks, fp32_peak
 from cltop.model import Device
+from cltop.present import results as display
 from cltop.sensors import nvml
 
 

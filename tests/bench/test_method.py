@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from cltop.bench.catalogue import TESTS
+from cltop.bench.families.compute import DTYPES, GPU_UNROLL
+from cltop.bench.families.recurrences import RECURRENCES
 from cltop.bench.measure import tuner
-from cltop.bench.measure.compute import DTYPES, GPU_UNROLL
-from cltop.bench.measure.recurrences import RECURRENCES
 from cltop.bench.measure.sampling import LEAD, LONGEST_LAUNCH, Sampler, summarise
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, doubling
 from cltop.bench.timing import Timing
-from cltop.probe.compiler import BuildFailed
+from cltop.opencl.compiler import BuildFailed
 
 
 @pytest.mark.parametrize(

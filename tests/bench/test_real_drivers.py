@@ -5,8 +5,8 @@ import os
 import psutil
 import pytest
 
-from cltop.bench.catalogue import BY_NAME, DEFAULT, SWEEP, WIDTHS
-from cltop.bench.measure.latency import QUICK_BATCHES
+from cltop.bench.catalogue import BY_NAME, DEFAULT, SWEEP, WIDTHS, lower_is_better
+from cltop.bench.families.latency import QUICK_BATCHES
 from cltop.bench.options import LEAST_MEMORY
 from support.drivers import REAL_DRIVERS
 
@@ -20,7 +20,7 @@ def assert_honest(rows):
             assert row.reason
             continue
         assert row.value > 0
-        assert row.value == (min if row.lower_is_better else max)(row.samples)
+        assert row.value == (min if lower_is_better(row) else max)(row.samples)
         assert row.spread >= 0 and row.timer in ("event", "host") and row.kernel_version and row.config
 
 
@@ -102,7 +102,7 @@ def test_the_kernels_and_sizes_meant_for_gpus_compute_correctly(use_driver, benc
 
 
 RECORD_PINS = """
-from cltop.bench.measure.latency import Latency
+from cltop.bench.families.latency import Latency
 batch = Latency._batch
 def recording(self, seconds):
     threads = map(int, os.listdir("/proc/self/task"))

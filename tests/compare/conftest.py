@@ -3,8 +3,8 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from cltop.compare.history import history_folder
 from cltop.formats.snapshot_json import dumps
+from cltop.store.history import history_folder
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cltop.compare.diff import compare_devices, compare_snapshots
-from cltop.compare.display import ratio_bar, sections, summary
 from cltop.compare.gate import judge
 from cltop.compare.results import compare_result, compare_results
 from cltop.errors import InputError
+from cltop.present.comparison import ratio_bar, sections, summary
 from support.snapshots import gpu, machine, platform, result
 
 ZERO_COPY = result("unsupported", config={"zero_copy": True})
@@ -111,7 +111,8 @@ def test_any_two_devices_compare():
         (result(100, spread=0.3), result(80, spread=0.0), "same", 0.8),
         (result(100), result(109), "same", 1.09),
         (result(100), result(89), "slower", 0.89),
-        (result(10, unit="us"), result(20, unit="us"), "slower", 0.5),
+        (result(10, "latency", unit="us"), result(20, "latency", unit="us"), "slower", 0.5),
+        (result(100, "newer", unit="ns"), result(200, "newer", unit="ns"), "slower", 0.5),
         (stage(1, tool="darktable"), stage(2, tool="darktable"), "same", 0.5),
         (stage(0, tool="darktable"), stage(2, tool="darktable"), "unrated", None),
         (stage(10), stage(5, width=50), "unrated", None),
@@ -164,8 +165,8 @@ def test_bars_grow_away_from_the_axis():
     [
         ([result(100)], [result(90)], False),
         ([result(100)], [result(89.9)], True),
-        ([result(10, unit="us")], [result(5, unit="us")], False),
-        ([result(10, unit="us")], [result(12, unit="us")], True),
+        ([result(10, "latency", unit="us")], [result(5, "latency", unit="us")], False),
+        ([result(10, "latency", unit="us")], [result(12, "latency", unit="us")], True),
         *(
             ([result(1)], [result(status)], True)
             for status in ("wrong", "failed", "unsupported", "cancelled")

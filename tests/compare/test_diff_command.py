@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from cltop.compare.history import save_run
-from cltop.compare.sides import Sides
 from cltop.errors import InputError
+from cltop.machine.sides import Sides
 from cltop.probe.machine import probe_machine
+from cltop.store.history import save_run
 from support.drivers import require_program
 from support.fake_driver import fake_driver
 from support.snapshots import gpu, machine, result

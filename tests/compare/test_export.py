@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from cltop.compare.history import save_run
 from cltop.errors import InputError
-from cltop.formats.export import render, write_export
-from cltop.formats.markdown_syntax import escaped
 from cltop.formats.snapshot_json import loads
 from cltop.model import Check, Driver, Finding, Verdict
+from cltop.present.export import render, write_export
+from cltop.present.markdown_syntax import escaped
 from cltop.probe.machine import probe_machine
+from cltop.store.history import save_run
 from support.snapshots import gpu, machine, platform, result
 
 UUID = "0a1b2c3d-1111-2222-3333-444455556666"

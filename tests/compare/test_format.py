@@ -4,17 +4,19 @@ import json
 import re
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import cltop.model
-from cltop.compare import diff, gate, history, properties, results, timeline
-from cltop.formats.csv_export import COLUMNS
+from cltop.compare import diff, gate, properties, results
 from cltop.formats.read import read_one
 from cltop.formats.snapshot_json import dumps, loads
+from cltop.present.csv_export import COLUMNS
+from cltop.store import history, timeline
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
 MANUAL = (Path(__file__).parents[2] / "docs" / "format.md").read_text("utf-8")
-RECORDS = [record for record in vars(cltop.model).values() if hasattr(record, "__struct_fields__")]
+RECORDS = [getattr(cltop.model, name) for name in msgspec.json.schema(cltop.model.Snapshot)["$defs"]]
 
 
 def leaves(value, path=()):

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cltop.compare.history import Run, SaveError, history_folder, load_runs, save_run
-from cltop.compare.history_display import driver_spans, trend
-from cltop.compare.timeline import timeline, with_saved_results
+from cltop.present.history import driver_spans, trend
+from cltop.store.history import Run, SaveError, history_folder, load_runs, save_run
+from cltop.store.timeline import timeline, with_saved_results
 from support.snapshots import gpu, machine, platform, result
 
 RUN = machine(gpu(results=[result(100), result("cancelled", "fp64")]))

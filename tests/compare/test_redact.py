@@ -3,9 +3,9 @@ import socket
 
 import pytest
 
-from cltop.formats.export import render
-from cltop.formats.redact import redact
 from cltop.model import Driver, Finding, Snapshot
+from cltop.present.export import render
+from cltop.present.redact import redact
 from support.snapshots import gpu, machine, result
 
 UUID = "0a1b2c3d-1111-2222-3333-444455556666"

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from cltop.doctor import display
 from cltop.doctor.examine import examine_file
 from cltop.formats.read import read_one
 from cltop.model import Device, Platform, Result, Snapshot, Verdict
-from cltop.probe.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
+from cltop.present import diagnosis as display
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 VALUES = st.one_of(st.none(), st.booleans(), st.integers(), st.text(), st.lists(st.text() | st.integers()))

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
+from cltop.bench.families.pipeline import run
+from cltop.bench.families.pipeline.protocol import Plan
 from cltop.bench.options import Options
-from cltop.bench.pipeline import run
-from cltop.bench.pipeline.protocol import Plan
 from cltop.probe.machine import probe_machine
 
 

@@ -7,10 +7,10 @@ from collections import deque
 
 import pyopencl as cl
 
-from cltop.bench.pipeline.developer import Developer
-from cltop.bench.pipeline.program import Program
-from cltop.bench.pipeline.stages import STAGES
-from cltop.bench.pipeline.tiling import Room, cut
+from cltop.bench.families.pipeline.developer import Developer
+from cltop.bench.families.pipeline.program import Program
+from cltop.bench.families.pipeline.stages import STAGES
+from cltop.bench.families.pipeline.tiling import Room, cut
 
 WIDTH, HEIGHT = 208, 144
 ROOMS = {

@@ -2,11 +2,12 @@ import threading
 
 import pytest
 
+from cltop.bench.families.pipeline import baseline
+from cltop.bench.families.pipeline.ask import Stopped
+from cltop.bench.families.pipeline.protocol import Plan
 from cltop.bench.options import Options
-from cltop.bench.pipeline import baseline, display
-from cltop.bench.pipeline.ask import Stopped
-from cltop.bench.pipeline.protocol import Plan
 from cltop.model import Address, Device, Platform, Result, Snapshot, Stage
+from cltop.present import pipeline as display
 from cltop.probe.machine import probe_machine
 from support.drivers import BUNDLED, driver_environment, require
 

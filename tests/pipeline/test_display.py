@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from rich.cells import cell_len
 
-from cltop.bench.pipeline.display import caption, conclusion, table
-from cltop.bench.pipeline.lines import lines
-from cltop.bench.pipeline.run import total_row
-from cltop.bench.pipeline.stages import STAGES, VARIANTS
+from cltop.bench.families.pipeline.lines import lines
+from cltop.bench.families.pipeline.run import total_row
+from cltop.bench.families.pipeline.stages import STAGES, VARIANTS
 from cltop.model import Result, Stage
+from cltop.present.pipeline import caption, conclusion, table
 
 
 def row(name, ms, cpu_ms, tool="cltop", config=None, **stage):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from cltop.bench.pipeline import display
-from cltop.bench.pipeline.stages import VARIANTS
+from cltop.bench.families.pipeline.stages import VARIANTS
+from cltop.present import pipeline as display
 from support.drivers import REAL_DRIVERS
 
 

@@ -5,11 +5,12 @@ import threading
 import psutil
 import pytest
 
+from cltop.bench.families.pipeline import ask
+from cltop.bench.families.pipeline.run import run_pipeline
+from cltop.bench.families.pipeline.stages import VARIANTS
 from cltop.bench.options import Options
-from cltop.bench.pipeline import ask, display
-from cltop.bench.pipeline.run import run_pipeline
-from cltop.bench.pipeline.stages import VARIANTS
 from cltop.child.parent import Cancelled
+from cltop.present import pipeline as display
 from cltop.probe.machine import probe_machine
 from support.fake_driver import BUILD_LOG, fake_driver
 
@@ -20,7 +21,7 @@ cltop.kernels.source = lambda family: real(family).replace({!r}, {!r})
 """
 ON_EXPOSURE = """
 import os, time
-from cltop.bench.pipeline.program import Program
+from cltop.bench.families.pipeline.program import Program
 real, count = Program.launch, 0
 def launch(self, name, *frames):
     global count

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from cltop.bench.pipeline import recipe, reference
-from cltop.bench.pipeline.photo import raw_photo
-from cltop.bench.pipeline.stages import STAGES
-from cltop.bench.pipeline.verify import TOLERANCE
+from cltop.bench.families.pipeline import recipe, reference
+from cltop.bench.families.pipeline.photo import raw_photo
+from cltop.bench.families.pipeline.stages import STAGES
+from cltop.bench.families.pipeline.verify import TOLERANCE
 
 BY_NAME = {stage.name: stage for stage in STAGES}
 

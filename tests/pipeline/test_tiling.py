@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cltop.bench import memory
+from cltop.bench.families.pipeline import room, trial
+from cltop.bench.families.pipeline.protocol import Request
+from cltop.bench.families.pipeline.stages import STAGES
+from cltop.bench.families.pipeline.tiling import GRAIN, Room, cut
 from cltop.bench.options import Options
-from cltop.bench.pipeline import room, trial
-from cltop.bench.pipeline.protocol import Request
-from cltop.bench.pipeline.stages import STAGES
-from cltop.bench.pipeline.tiling import GRAIN, Room, cut
 from cltop.model import Device
 
 sides = st.integers(2, 60).map(lambda count: count * GRAIN)

@@ -159,7 +159,7 @@ def test_attach_finds_the_probed_device(use_driver, use_fake, driver):
     use_fake(devices=3) if driver == "test" else use_driver(driver)
     device = probe_machine(thorough=False).devices[-1]
     script = (
-        "import sys, msgspec; from cltop.model import Address; from cltop.probe.attach import attach;"
+        "import sys, msgspec; from cltop.model import Address; from cltop.opencl.attach import attach;"
         "print(attach(msgspec.json.decode(sys.argv[1], type=Address)).name)"
     )
     command = [sys.executable, "-c", script, msgspec.json.encode(device.address)]

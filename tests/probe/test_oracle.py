@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from cltop.probe.catalogue import PROPERTIES
+from cltop.opencl.catalogue import PROPERTIES
+from cltop.opencl.property import Kind
 from cltop.probe.machine import probe_machine
-from cltop.probe.property import Kind
 from support.drivers import require_program
 from support.fake_driver import VENDORS
 

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cltop.model import Device, Loader
-from cltop.probe import constants
-from cltop.probe.catalogue import DEVICE_PROPERTIES, LOADER_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
-from cltop.probe.decode import decode
-from cltop.probe.display import rows, show_value, summary
-from cltop.probe.extensions import EXPLANATIONS
+from cltop.opencl import constants
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, LOADER_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
+from cltop.opencl.decode import decode
+from cltop.opencl.extensions import EXPLANATIONS
+from cltop.opencl.pci import pci_address
+from cltop.opencl.property import Kind
+from cltop.present.properties import rows, show_value, summary
 from cltop.probe.machine import probe_machine
-from cltop.probe.pci import pci_address
-from cltop.probe.property import Kind
 from cltop.text import plain
 from support.drivers import require
 from support.fake_driver import VENDORS, fake_driver

@@ -3,8 +3,8 @@ import pytest
 from cltop.errors import InputError
 from cltop.formats.readers.amd_labels import AMD
 from cltop.formats.readers.clinfo_labels import CLINFO
-from cltop.probe.catalogue import PROPERTIES
-from cltop.probe.pci import pci_address
+from cltop.opencl.catalogue import PROPERTIES
+from cltop.opencl.pci import pci_address
 
 
 def one_device(*lines):

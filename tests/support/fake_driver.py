@@ -19,7 +19,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from cltop.probe.catalogue import PROPERTIES
+from cltop.opencl.catalogue import PROPERTIES
 from support.drivers import require, require_program
 
 VENDORS = ("generic", "amd", "nvidia", "intel", "arm", "qualcomm", "rare")

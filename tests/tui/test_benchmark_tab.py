@@ -2,7 +2,7 @@
 
 import psutil
 
-from cltop.compare.history import history_folder, load_runs
+from cltop.store.history import history_folder, load_runs
 from cltop.text import figure
 from support.dashboard import dashboard
 from support.fake_driver import fake_driver

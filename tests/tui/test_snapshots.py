@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from cltop.formats.read import read_one
-from cltop.sensors.reading import Process, Reading
+from cltop.model import Process, Reading
 from cltop.tui.sampler import Sampler
 from support.dashboard import dashboard
 

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from cltop.compare.history import load_runs
+from cltop.store.history import load_runs
 from support.drivers import require_program
 from support.fake_driver import fake_driver
 from support.terminal import Terminal

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from textual.message import Message
 
 from cltop.bench.catalogue import DEFAULT
-from cltop.bench.display import title
+from cltop.bench.events import Measured, Started
+from cltop.bench.families.pipeline.stages import TEST as PIPELINE
+from cltop.bench.families.pipeline.stages import TOTAL
 from cltop.bench.options import Options
-from cltop.bench.pipeline.stages import TEST as PIPELINE
-from cltop.bench.pipeline.stages import TOTAL
-from cltop.bench.run import Measured, Started, run_benchmarks
+from cltop.bench.run import run_benchmarks
 from cltop.model import Device
+from cltop.present.results import title
 from cltop.text import plain
 from cltop.tui.job import Job
 from cltop.tui.state import Source, State
@@ -133,7 +134,7 @@ class BenchmarkTab(SheetTab):
         self.post_message(StateChanged())
 
     def _work(self, options: Options, keys: set[Hashable], cancel: Event) -> Iterator[Message]:
-        from cltop.compare.history import SaveError, save_run
+        from cltop.store.history import SaveError, save_run
 
         # The probe's last step compiles a kernel, which would take cores from the first rows.
         for _ in range(PROBE_WAIT_SECONDS * 20):

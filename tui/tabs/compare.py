@@ -7,10 +7,10 @@ from functools import partial
 from textual.message import Message
 
 from cltop.compare.diff import Comparison, compare_devices, compare_snapshots
-from cltop.compare.history import History, Run, load_runs
-from cltop.compare.history_display import run_results
-from cltop.compare.timeline import RECENT_RUNS, Timeline, runs_of, timeline
 from cltop.model import Device, Snapshot
+from cltop.present.history import run_results
+from cltop.store.history import History, Run, load_runs
+from cltop.store.timeline import RECENT_RUNS, Timeline, runs_of, timeline
 from cltop.tui.job import Job
 from cltop.tui.state import Source, State
 from cltop.tui.tabs.base import SheetTab

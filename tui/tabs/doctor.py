@@ -8,8 +8,8 @@ from threading import Event
 from textual.content import Content
 from textual.message import Message
 
-from cltop.doctor import display
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
+from cltop.present import diagnosis as display
 from cltop.tui.job import Job
 from cltop.tui.state import Source, State
 from cltop.tui.tabs.base import SheetTab, StateChanged

@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Input
 
 from cltop.model import Device, Driver, Loader, Platform
-from cltop.probe.display import Row, rows, summary
-from cltop.probe.search import matching_rows
+from cltop.present.properties import Row, rows, summary
+from cltop.present.search import matching_rows
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.widgets.cells import BAD, DOUBT, MUTED, hanging, left, lines, paragraph, text

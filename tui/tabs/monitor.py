@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.app import ComposeResult
 from textual.content import Content
 
-from cltop.sensors.reading import Reading
+from cltop.model import Reading
 from cltop.text import size
 from cltop.tui.sampler import GAUGES, Gauge, Sampler
 from cltop.tui.state import State

@@ -6,7 +6,7 @@ from functools import partial
 from textual.content import Content
 
 from cltop.compare.diff import Comparison
-from cltop.compare.display import ChangeRow, ResultRow, ratio_bar, sections, summary
+from cltop.present.comparison import ChangeRow, ResultRow, ratio_bar, sections, summary
 from cltop.text import counted
 from cltop.tui.widgets.cells import BAD, DOUBT, GOOD, MUTED, hanging, left, lines, right, row, text
 from cltop.tui.widgets.sheet import GAP, Entry, heading, prose

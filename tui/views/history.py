@@ -5,9 +5,9 @@ from functools import partial
 
 from textual.content import Content
 
-from cltop.compare.display import figure_or_status
-from cltop.compare.history_display import driver_spans, overview_table
-from cltop.compare.timeline import Series, Timeline
+from cltop.present.comparison import figure_or_status
+from cltop.present.history import driver_spans, overview_table
+from cltop.store.timeline import Series, Timeline
 from cltop.text import counted
 from cltop.tui.widgets.cells import DOUBT, MUTED, lines, row, text
 from cltop.tui.widgets.grid import Grid

@@ -5,9 +5,9 @@ from functools import partial
 
 from textual.content import Content
 
-from cltop.bench.pipeline.display import caption, conclusion, table
-from cltop.bench.pipeline.lines import Line, lines
+from cltop.bench.families.pipeline.lines import Line, lines
 from cltop.model import Device
+from cltop.present.pipeline import caption, conclusion, table
 from cltop.tui.views.results import row_key
 from cltop.tui.widgets import cells
 from cltop.tui.widgets.grid import Grid

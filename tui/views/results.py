@@ -5,9 +5,9 @@ from functools import partial
 
 from textual.content import Content
 
-from cltop.bench import display
-from cltop.bench.catalogue import BY_NAME
+from cltop.bench.catalogue import BY_NAME, lower_is_better
 from cltop.model import Device, Result
+from cltop.present import results as display
 from cltop.text import figure, size
 from cltop.tui.widgets.cells import BAD, DOUBT, MUTED, bar, columns, left, lines, right, row, text
 from cltop.tui.widgets.sheet import GAP, Entry, heading
@@ -71,7 +71,7 @@ def _line(result: Result, label: str, label_width: int, top: float, width: int) 
     if width >= 70:
         cells += [left(display.spread_text(result), 6, MUTED), right(display.share_text(result), 12, MUTED)]
     room = width - row(name, *cells).cell_length - 1
-    style = "$accent" if result.lower_is_better else "$primary"
+    style = "$accent" if lower_is_better(result) else "$primary"
     if result.zero_copy:
         return row(name, left("zero-copy", room, MUTED), *cells)
     return row(name, bar(result.value / top if top > 0 else 0, room, style, track=bool(result.peak)), *cells)

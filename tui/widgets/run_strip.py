@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from cltop.model import Device
-from cltop.sensors.reading import Reading
+from cltop.model import Device, Reading
 from cltop.tui.sampler import GAUGES, Sampler
 from cltop.tui.widgets.canvas import Canvas
 from cltop.tui.widgets.cells import MUTED, bar, left, right, row, text

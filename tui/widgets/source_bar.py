@@ -116,7 +116,7 @@ class SourceBar(Static):
         await self.app.push_screen(PathPrompt("Export to", hint, self._export, name, writing=True))
 
     def _export(self, path: Path) -> None:
-        from cltop.formats.export import write_export
+        from cltop.present.export import write_export
 
         def work(cancel: Event) -> list[Message]:
             write_export(snapshot, path)

@@ -7,7 +7,7 @@ from cltop.bench.measure.pinning import pin_pocl_threads
 from cltop.bench.measure.watchdog import watch_memory
 from cltop.bench.protocol import Event, Ready, Request
 from cltop.child.serve import serve
-from cltop.probe.attach import attach
+from cltop.opencl.attach import attach
 
 
 def handle(request: Request) -> Iterator[Event]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyopencl as cl
 
 from cltop.kernels import source as kernel_source
-from cltop.probe.compiler import build_program
+from cltop.opencl.compiler import build_program
 
 
 class Template(NamedTuple):

@@ -15,7 +15,7 @@ from cltop.bench.measure.workload import NoFigure
 from cltop.bench.options import LEAST_MEMORY, QUICK_NOTE
 from cltop.bench.protocol import Building, Event, Ready, Request, Row
 from cltop.model import Result
-from cltop.probe.compiler import BuildFailed
+from cltop.opencl.compiler import BuildFailed
 from cltop.text import size
 
 BATCH_KERNELS = 64  # each build has a fixed cost, but a large one keeps the first row waiting
@@ -50,7 +50,7 @@ def _take_batch(kernels: dict[str, dict[Template, None]]) -> list[Template]:
 
 def _open(session: Session, name: str) -> Benchmark:
     test = BY_NAME[name]
-    benchmark: Benchmark = import_module(f"cltop.bench.measure.{test.family}").BENCHMARK(session, test)
+    benchmark: Benchmark = import_module(f"cltop.bench.families.{test.family}").BENCHMARK(session, test)
     return benchmark
 
 

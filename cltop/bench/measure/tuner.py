@@ -6,7 +6,7 @@ from typing import Any
 
 import pyopencl as cl
 
-from cltop.probe.compiler import BuildFailed
+from cltop.opencl.compiler import BuildFailed
 
 Config = dict[str, Any]
 Axes = Mapping[str, tuple[Any, ...]]  # each setting's values, the likeliest first

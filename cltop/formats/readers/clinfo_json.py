@@ -7,9 +7,9 @@ from itertools import zip_longest
 from typing import Any
 
 from cltop.model import Snapshot
-from cltop.probe import constants
-from cltop.probe.catalogue import lookup
-from cltop.probe.property import Kind
+from cltop.opencl import constants
+from cltop.opencl.catalogue import lookup
+from cltop.opencl.property import Kind
 
 from .clinfo_values import error_in, parse
 from .draft import Draft, Run

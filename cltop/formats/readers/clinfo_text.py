@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cltop.model import Snapshot
-from cltop.probe.catalogue import PROPERTIES
+from cltop.opencl.catalogue import PROPERTIES
 
 from .amd_labels import AMD
 from .clinfo_labels import CLINFO

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from cltop.probe import constants
-from cltop.probe.catalogue import lookup
-from cltop.probe.pci import format_address
-from cltop.probe.property import Kind, Property
+from cltop.opencl import constants
+from cltop.opencl.catalogue import lookup
+from cltop.opencl.pci import format_address
+from cltop.opencl.property import Kind, Property
 
 from .clinfo_words import constant_value
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from cltop.probe import constants
-from cltop.probe.property import Property
+from cltop.opencl import constants
+from cltop.opencl.property import Property
 
 from .merge import canonical
 

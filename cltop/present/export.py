@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from cltop.errors import InputError
+from cltop.formats import snapshot_json
+from cltop.formats.atomic import write_atomically
 from cltop.model import Snapshot
 
-from . import snapshot_json
-from .atomic import write_atomically
 from .csv_export import to_csv
 from .markdown import to_markdown
 from .redact import redact

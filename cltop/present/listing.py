@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from cltop.model import Described, Device, Driver, Platform, Snapshot
-from cltop.probe.display import Row, show_value
+from cltop.present.properties import Row, show_value
 from cltop.text import counted, plain
 
 LABEL_WIDTH = 32

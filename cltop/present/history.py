@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from .display import figure_or_status, ratio_text
-from .history import Run
-from .results import compare_result
-from .timeline import Point, Series, Timeline, period
+from cltop.compare.results import compare_result
+from cltop.store.history import Run
+from cltop.store.timeline import Point, Series, Timeline, period
+
+from .comparison import figure_or_status, ratio_text
 
 Table = tuple[tuple[str, ...], list[tuple[str, ...]]]  # header and rows
 

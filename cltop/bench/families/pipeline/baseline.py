@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from cltop.bench.families.pipeline.lines import lines
 from cltop.bench.options import Options
 from cltop.model import Device, Snapshot
 
 from .ask import Stopped, ask_plan, ask_rows
-from .lines import lines
 from .protocol import Plan
 
 

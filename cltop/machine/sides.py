@@ -6,13 +6,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from cltop.compare.diff import narrowed
 from cltop.errors import InputError
 from cltop.formats.read import read_file, read_one
 from cltop.model import Snapshot
-
-from .diff import narrowed
-from .history import History, load_runs
-from .timeline import with_saved_results
+from cltop.store.history import History, load_runs
+from cltop.store.timeline import with_saved_results
 
 _DEVICE = re.compile(r"(?:(?P<source>.+)@)?(?P<id>\d+:\d+)", re.DOTALL)
 _RUN = re.compile(r"\d{8}-\d{6}(-[0-9a-f]*)?")

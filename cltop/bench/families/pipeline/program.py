@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 
 from cltop.kernels import source
-from cltop.probe.compiler import build_program
+from cltop.opencl.compiler import build_program
 
 from . import recipe
 from .frames import IMAGE_FORMATS, DeviceFrame, HostFrame

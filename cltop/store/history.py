@@ -15,12 +15,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
+from cltop.compare.match import IDENTIFYING
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
 from cltop.formats.atomic import write_atomically
 from cltop.model import Device, Platform, Result, Snapshot, Status
-
-from .match import IDENTIFYING
 
 
 class SaveError(Exception):

@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from cltop.bench import display
-from cltop.bench.pipeline import display as pipeline
 from cltop.model import Result
+from cltop.present import pipeline
+from cltop.present import results as display
 from cltop.text import plain, size
 
 LINE_WIDTH = 80

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cltop.bench.catalogue import BY_NAME
+from cltop.bench.catalogue import BY_NAME, lower_is_better
 from cltop.model import Result
 from cltop.text import counted, figure, plain, size
 
@@ -84,7 +84,7 @@ def working_set(result: Result) -> int | None:
 def best(results: Iterable[Result]) -> Result | None:
     """The best of one test's rows. The sweep and zero-copy maps are left out: neither shows memory."""
     rows = [row for row in results if row.value is not None and not (working_set(row) or row.zero_copy)]
-    return max(rows, key=lambda row: (row.value or 0) * (-1 if row.lower_is_better else 1), default=None)
+    return max(rows, key=lambda row: (row.value or 0) * (-1 if lower_is_better(row) else 1), default=None)
 
 
 def _setting(name: str, value: object) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
+from cltop.opencl.catalogue import lookup
+from cltop.opencl.property import Kind, Property
 from cltop.text import plain, size
-
-from .catalogue import lookup
-from .property import Kind, Property
 
 NOTHING = "none"
 # Constants whose names do not read well once their family's prefix is gone.

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 
 from rich.cells import cell_len, set_cell_size
 
+from cltop.bench.families.pipeline.lines import Line, lines
+from cltop.bench.families.pipeline.stages import STAGES
 from cltop.model import Result
 from cltop.text import figure, plain
-
-from .lines import Line, lines
-from .stages import STAGES
 
 TABLE_WIDTH = 80
 COLUMN_GAP = 2

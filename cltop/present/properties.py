@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cltop.model import Described, Device, Loader
+from cltop.opencl.catalogue import PROPERTIES
+from cltop.opencl.extensions import explain_extension
+from cltop.opencl.pci import pci_address
+from cltop.opencl.property import Property
 from cltop.text import plain
 
-from .catalogue import PROPERTIES
-from .extensions import explain_extension
-from .pci import pci_address
-from .property import Property
 from .values import is_versioned_list, raw_value, show_value, show_version
 
 __all__ = ["Row", "rows", "show_value", "summary"]

@@ -7,9 +7,9 @@ import numpy as np
 import pyopencl as cl
 
 from cltop.bench.catalogue import Arithmetic, device_width, has_dp4a, vector_name, width_of
+from cltop.bench.families.recurrences import CYCLE_ADDEND, RECURRENCES
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.recurrences import CYCLE_ADDEND, RECURRENCES
 from cltop.bench.measure.session import Array, Session
 from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import Shape, Workload, doubling

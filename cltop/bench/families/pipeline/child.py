@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cltop.bench.measure.watchdog import watch_memory
 from cltop.child.serve import serve
-from cltop.probe.attach import attach
+from cltop.opencl.attach import attach
 
 from .protocol import Event, Refusal, Request
 from .room import NoRoom
@@ -18,7 +18,7 @@ def answer(request: Request) -> Iterator[Event]:
     import pyopencl as cl
 
     from cltop.bench.timing import open_queue
-    from cltop.probe.compiler import BuildFailed
+    from cltop.opencl.compiler import BuildFailed
 
     from .measure import measure
     from .trial import make_plan

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyopencl as cl
 
 from cltop.bench.measure.sampling import LONGEST_LAUNCH
-from cltop.probe.compiler import BuildFailed
+from cltop.opencl.compiler import BuildFailed
 from cltop.text import figure
 
 from .developer import Developer

@@ -5,11 +5,11 @@ from itertools import groupby
 from textwrap import indent
 
 from cltop import __version__
-from cltop.bench import display as bench
-from cltop.bench.pipeline import display as pipeline
-from cltop.doctor import display as doctor
 from cltop.model import Described, Device, Platform, Result, Snapshot
-from cltop.probe.display import rows, summary
+from cltop.present import diagnosis as doctor
+from cltop.present import pipeline
+from cltop.present import results as bench
+from cltop.present.properties import rows, summary
 from cltop.text import counted
 
 from .markdown_syntax import bullets, escaped, fenced, folded, table

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cltop.bench.families.pipeline.stages import TEST, TOTAL
 from cltop.model import Result, Stage
 from cltop.text import plain
-
-from .stages import TEST, TOTAL
 
 # A time outside this range, zero aside, is no measurement; inside it, sums and ratios stay finite.
 SHORTEST_MS, LONGEST_MS = 1e-9, 1e12

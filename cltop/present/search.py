@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from cltop.model import Described, Snapshot
 
-from .display import Row, rows
+from .properties import Row, rows
 
 AnyDescribed = TypeVar("AnyDescribed", bound=Described)
 

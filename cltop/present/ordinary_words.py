@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from cltop.probe.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
 
 _WORDS = """
 root admin administrator user users guest test tests default public shared nobody runner build builder dev

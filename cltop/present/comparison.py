@@ -6,14 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from cltop.compare.diff import Comparison, Named, count_properties
+from cltop.compare.properties import Changes, PropertyChange, essence
+from cltop.compare.results import ResultChange
 from cltop.model import Result
-from cltop.probe.catalogue import lookup
-from cltop.probe.display import show_value
+from cltop.opencl.catalogue import lookup
+from cltop.present.properties import show_value
 from cltop.text import counted, figure
-
-from .diff import Comparison, Named, count_properties
-from .properties import Changes, PropertyChange, essence
-from .results import ResultChange
 
 ABSENT = "-"
 _SHORT_LIST = 3  # a longer one shows only the items that differ

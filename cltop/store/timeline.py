@@ -6,11 +6,11 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cltop.compare.match import match_devices
+from cltop.compare.results import image_size
 from cltop.model import Device, Result, Snapshot
 
 from .history import Damaged, History, Run, Unreadable
-from .match import match_devices
-from .results import image_size
 
 RECENT_RUNS = 20
 

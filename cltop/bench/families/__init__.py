@@ -1,0 +1,1 @@
+"""One module for each family of tests. They run in the measuring child."""

@@ -1,0 +1,1 @@
+"""A source of devices: this machine, an opened file, or a host over ssh."""

@@ -1,0 +1,41 @@
+"""The one interface through which commands and the dashboard reach devices."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from threading import Event
+from typing import Literal
+
+from cltop.bench.options import Options
+from cltop.errors import InputError
+from cltop.model import Device, Snapshot
+
+from .events import BenchEvent, Examined, Probed, Sampled
+
+Ability = Literal["probe", "bench", "examine", "readings"]
+
+
+class Machine(ABC):
+    """Consume each generator on one thread. Unless it says otherwise, `cancel` raises Cancelled."""
+
+    label: str
+    abilities: frozenset[Ability]  # "probe" means that asking again can give a newer answer
+
+    @abstractmethod
+    def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]: ...
+
+    @abstractmethod
+    def examine(
+        self, snapshot: Snapshot, cancel: Event, devices: Sequence[Device] | None = None
+    ) -> Generator[Examined, None, None]: ...
+
+    def bench(
+        self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
+    ) -> Generator[BenchEvent, None, None]:
+        """Measures and saves. After a cancel the rows still owed come as `cancelled`, and then Finished."""
+        raise InputError(f"{self.label} cannot be measured")
+
+    def readings(
+        self, devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True
+    ) -> Generator[Sampled, None, None]:
+        """All of `devices` each `interval` seconds, until `cancel` ends it quietly."""
+        raise InputError(f"{self.label} has no live readings")

@@ -1,0 +1,35 @@
+"""What a Machine tells. Each event survives a trip through JSON, so a host can relay it."""
+
+from msgspec import Struct
+
+from cltop.bench.events import Measured, Started
+from cltop.model import Reading, Snapshot
+
+__all__ = ["BenchEvent", "Examined", "Finished", "Measured", "Probed", "Sampled", "Started"]
+
+
+class Probed(Struct, frozen=True, tag=True):
+    """All that is known so far."""
+
+    snapshot: Snapshot
+
+
+class Examined(Struct, frozen=True, tag=True):
+    """The snapshot with the findings, checks and verdicts so far."""
+
+    snapshot: Snapshot
+
+
+class Finished(Struct, frozen=True, tag=True):
+    """The last event of a benchmark run, cancelled or not."""
+
+    snapshot: Snapshot  # with this run's results alone
+    unsaved: str = ""  # why the run is not in the history
+
+
+class Sampled(Struct, frozen=True, tag=True):
+    time: float  # seconds since the epoch
+    readings: dict[str, Reading]  # by device id
+
+
+BenchEvent = Started | Measured | Finished

@@ -1,0 +1,1 @@
+"""Wording and tables, shared by text, Markdown, CSV and the screen."""
