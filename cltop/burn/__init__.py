@@ -1,0 +1,1 @@
+"""Sustained, verified load."""
