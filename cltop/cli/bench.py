@@ -2,11 +2,7 @@
 
 import os
 import re
-import signal
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -25,7 +21,7 @@ from cltop.store.history import SaveError, save_run
 from cltop.text import size
 
 from .bench_progress import Progress
-from .common import device_option, json_option, pick_devices, warn
+from .common import cancel_on_interrupt, device_option, json_option, pick_devices, warn
 
 INTERRUPTED = 130
 
@@ -98,7 +94,7 @@ def command(
         warn("there is no OpenCL device to measure; `cltop doctor` says why")
     options = Options(tests or DEFAULT, quick, memory_limit)
     untuned = quick and set(tests) != {"pipeline"}  # a quick pipeline says its own size
-    with _cancel_on_interrupt() as cancel:
+    with cancel_on_interrupt() as cancel:
         try:
             with (
                 closing(Progress(snapshot, print_rows=not as_json, quick=untuned)) as progress,
@@ -122,20 +118,6 @@ def _check_output(path: Path) -> None:
     format_of(path)
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: its folder is missing or read-only; choose another place")
-
-
-@contextmanager
-def _cancel_on_interrupt() -> Iterator[threading.Event]:
-    cancel = threading.Event()
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # not under nohup
-        numbers.append(signal.SIGHUP)
-    before = [signal.signal(number, lambda *_: cancel.set()) for number in numbers]
-    try:
-        yield cancel
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)
 
 
 def _save(snapshot: Snapshot) -> None:

@@ -1,6 +1,9 @@
 """What several commands share: options, their input, and safe output."""
 
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -48,3 +51,19 @@ def pick_devices(snapshot: Snapshot, device_ids: Sequence[str]) -> tuple[Device,
             known = f"choose from {', '.join(by_id)}" if by_id else "there are none; run `cltop doctor`"
             raise InputError(f"no device has the id {device_id!r}: {known}")
     return tuple(by_id[device_id] for device_id in dict.fromkeys(device_ids)) or snapshot.devices
+
+
+@contextmanager
+def cancel_on_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C, SIGTERM and a closed terminal set the event, so that what has finished can be kept."""
+    cancel = threading.Event()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if (hangup := getattr(signal, "SIGHUP", None)) and signal.getsignal(hangup) != signal.SIG_IGN:  # nohup
+        numbers.append(hangup)
+    # From another thread, since the interrupted one may hold the event's lock.
+    before = [signal.signal(n, lambda *_: threading.Thread(target=cancel.set).start()) for n in numbers]
+    try:
+        yield cancel
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

@@ -15,10 +15,28 @@ Ability = Literal["probe", "bench", "examine", "readings"]
 
 
 class Machine(ABC):
-    """Consume each generator on one thread. Unless it says otherwise, `cancel` raises Cancelled."""
+    """Consume each generator on one thread. Unless it says otherwise, `cancel` raises Cancelled.
+
+    A host that cannot be reached, or is lost, raises HostError.
+    """
 
     label: str
+    host: str = ""  # as `--host` names it; empty for this machine and for a file
     abilities: frozenset[Ability]  # "probe" means that asking again can give a newer answer
+
+    @property
+    def live(self) -> bool:
+        return "probe" in self.abilities
+
+    def snapshot(self, *, thorough: bool = True) -> Snapshot:
+        """Waits for the whole probe."""
+        *_, last = self.probe(Event(), thorough=thorough)
+        return last.snapshot
+
+    def examined(self, snapshot: Snapshot, devices: Sequence[Device] | None = None) -> Snapshot:
+        """Waits for the whole examination."""
+        *_, last = self.examine(snapshot, Event(), devices)
+        return last.snapshot
 
     @abstractmethod
     def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]: ...
