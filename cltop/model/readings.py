@@ -1,6 +1,11 @@
 """What a device's sensors said."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+# What holds a clock down: a limit on power or on heat, or the board's protection without saying which.
+Throttle = Literal["power", "heat", "hardware"]
 
 
 class Process(Struct, frozen=True):
@@ -12,15 +17,34 @@ class Process(Struct, frozen=True):
     command: str = ""
 
 
+class PcieLink(Struct, frozen=True):
+    """The narrowest link between a card and the processor. It may narrow while the card idles."""
+
+    lanes: int
+    card_lanes: int  # the most that the card can use
+
+
 class Reading(Struct, frozen=True, kw_only=True):
     """One moment of a device. None means that there is no such reading; 0 is a measured zero."""
 
     load_percent: float | None = None
     memory_used: float | None = None  # bytes
     memory_total: float | None = None
+    memory_shared: bool = False  # whether those two count memory that the system uses too
     temperature_c: float | None = None
     power_w: float | None = None
     clock_mhz: float | None = None
+    throttled: tuple[Throttle, ...] | None = None  # empty: the source says that nothing holds the clock down
+    pcie: PcieLink | None = None
+    asleep: bool = False  # the GPU is suspended, and any use would wake it
     processes: tuple[Process, ...] = ()  # the busiest first
     source: str = ""
     note: str = ""  # why readings are missing, or what a reader must know about them
+
+
+class Conditions(Struct, frozen=True, kw_only=True):
+    """What the sensors said around a benchmark run. None means that they could not tell."""
+
+    load_before_percent: float | None = None  # other programs' load, just before the run
+    throttled: tuple[Throttle, ...] | None = None  # each cause that held for a good part of the run
+    pcie: PcieLink | None = None  # at its widest during the run
