@@ -43,7 +43,8 @@ def test_output_of_a_driver_is_not_an_event(child):
         ("os.abort()", "signal 6"),
         ("os._exit(0)", "exited with status 0"),
         ("os.kill(os.getpid(), 9)", "lack of memory"),
-        ("raise ValueError('no good')", "ValueError: no good"),
+        ("raise MemoryError", "out of memory"),
+        ("import pyopencl; raise pyopencl.RuntimeError('clFinish failed')", "clFinish failed"),
     ],
 )
 def test_a_death_is_reported_with_its_cause_and_last_words(child, statement, reason):
@@ -52,6 +53,31 @@ def test_a_death_is_reported_with_its_cause_and_last_words(child, statement, rea
     with pytest.raises(ChildFailed, match=reason) as failure:
         next(events)
     assert (failure.value.status, failure.value.log) == ("crashed", "last words")
+    assert failure.value.account.startswith("the driver crashed")
+
+
+def test_a_bug_of_ours_is_reported_as_ours_with_its_traceback(child):
+    with pytest.raises(ChildFailed) as failure:
+        list(child("{}['width']"))
+    assert failure.value.internal
+    assert failure.value.account == "internal error in cltop: KeyError: 'width'"
+    assert 'example.py", line 7, in work' in failure.value.log
+
+
+def test_a_child_that_cannot_start_is_not_the_fault_of_a_driver(child):
+    with pytest.raises(ChildFailed, match=r"could not start.*SyntaxError") as failure:
+        list(child("not python at all"))
+    assert failure.value.internal
+
+
+def test_a_foreign_error_keeps_its_message_and_kind(child):
+    with pytest.raises(ChildFailed) as failure:
+        list(child("from cltop.child import ForeignError; raise ForeignError('GPU is lost', 'nvml')"))
+    assert (failure.value.reason, failure.value.kind, failure.value.internal) == (
+        "GPU is lost",
+        "nvml",
+        False,
+    )
 
 
 @pytest.mark.parametrize(("low_priority", "added"), [(False, 0), (True, 10)])
@@ -61,8 +87,10 @@ def test_a_child_gives_way_only_when_asked(child, low_priority, added):
 
 
 def test_silence_past_the_deadline_is_a_hang(child):
-    with pytest.raises(ChildFailed, match="no answer within 1 s") as failure:
-        list(child("time.sleep(600)", deadline=1))
+    seen = []
+    with pytest.raises(ChildFailed, match=r"no answer within 0\.1 s") as failure:
+        for event in child("time.sleep(600)", deadline=lambda: 0.1 if seen else 60):
+            seen.append(event)
     assert failure.value.status == "hung"
 
 

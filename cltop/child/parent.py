@@ -6,14 +6,14 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Literal
 
 import msgspec
 
-from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK
+from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK, START_MARK, Escaped
 
 POLL_SECONDS = 0.02
 LOW_PRIORITY = 10  # added to our niceness
@@ -26,17 +26,38 @@ class Cancelled(Exception):
 
 
 class ChildFailed(Exception):
-    def __init__(self, status: Literal["crashed", "hung"], reason: str, log: str) -> None:
+    """With `internal`, the fault is cltop's own, and `log` ends with the traceback.
+
+    `kind` is that of a ForeignError that ended the child, "opencl" or "memory"; else it is empty.
+    """
+
+    def __init__(
+        self,
+        status: Literal["crashed", "hung"],
+        reason: str,
+        log: str,
+        *,
+        internal: bool = False,
+        kind: str = "",
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.reason = reason
         self.log = log
+        self.internal = internal
+        self.kind = kind
+
+    @property
+    def cause(self) -> str:
+        """One line: whose fault it is, and what happened."""
+        culprit = "internal error in cltop" if self.internal else f"the driver {self.status}"
+        return ": ".join([culprit, *self.reason.splitlines()[:1]])
 
     @property
     def account(self) -> str:
         """The cause and the driver's last line, as the reason of a failed result."""
-        cause = f"the driver {self.status}: {self.reason.splitlines()[0]}"
-        return "; its last output: ".join([cause, *self.log.splitlines()[-1:]])
+        last_line = [] if self.internal else self.log.splitlines()[-1:]
+        return "; its last output: ".join([self.cause, *last_line])
 
 
 def run_child(
@@ -45,14 +66,14 @@ def run_child(
     event_type: Any,
     *,
     env: Mapping[str, str],
-    deadline: float,
+    deadline: float | Callable[[], float],
     cancel: threading.Event | None = None,
     low_priority: bool = False,
 ) -> Generator[Any, None, None]:
     """Yield the events of `python -m module`, which calls `serve`, decoded as `event_type`.
 
-    `deadline` is the longest silence, in seconds. Consume the generator on one thread:
-    Linux kills the child when the thread that started it ends.
+    `deadline` is the longest silence, in seconds; a callable is asked before each wait for an event.
+    Consume the generator on one thread: Linux kills the child when the thread that started it ends.
     """
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", module],  # -P: files in the working directory shadow no module
@@ -74,23 +95,40 @@ def run_child(
     log_reader.start()
     threading.Thread(target=_forward_events, args=(process.stdout, events), daemon=True).start()
 
-    def failure(status: Literal["crashed", "hung"], reason: str) -> ChildFailed:
+    def final_log() -> str:
         _kill(process)
         log_reader.join(0.2)
-        return ChildFailed(status, reason, b"".join(log.copy()).decode(errors="replace").strip())
+        return b"".join(log.copy()).decode(errors="replace").strip()
 
+    started = False
     try:
         with suppress(OSError):  # a child that died at once is reported below
             process.stdin.write(msgspec.json.encode(request) + b"\n")
             process.stdin.flush()
-        while (line := _next_line(events, deadline, cancel)) != END_MARK:
+        while True:
+            seconds = deadline() if callable(deadline) else deadline
+            line = _next_line(events, seconds, cancel)
+            if line == END_MARK:
+                return
             if line is None:
-                raise failure("crashed", _cause_of_death(process.wait(deadline)))
-            if line.startswith(ERROR_MARK):
-                raise failure("crashed", msgspec.json.decode(line.removeprefix(ERROR_MARK), type=str))
-            yield msgspec.json.decode(line, type=event_type)
+                reason, words = _cause_of_death(process.wait(seconds)), final_log()
+                if not started:
+                    reason = ": ".join(
+                        [f"its child process could not start ({reason})", *words.splitlines()[-1:]]
+                    )
+                raise ChildFailed("crashed", reason, words, internal=not started)
+            if line == START_MARK:
+                started = True
+            elif line.startswith(ERROR_MARK):
+                error = msgspec.json.decode(line.removeprefix(ERROR_MARK), type=Escaped)
+                words = f"{final_log()}\n{error.traceback}".strip()
+                raise ChildFailed(
+                    "crashed", error.reason, words, internal=bool(error.traceback), kind=error.kind
+                )
+            else:
+                yield msgspec.json.decode(line, type=event_type)
     except (TimeoutError, subprocess.TimeoutExpired):
-        raise failure("hung", f"no answer within {deadline:g} s") from None
+        raise ChildFailed("hung", f"no answer within {seconds:g} s", final_log()) from None
     finally:
         _kill(process)
         with suppress(OSError):

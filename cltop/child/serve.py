@@ -13,13 +13,13 @@ from typing import NoReturn, TypeVar
 
 import msgspec
 
-from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK
+from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK, START_MARK, Escaped, ForeignError
 
-Request = TypeVar("Request")
+T = TypeVar("T")
 PR_SET_PDEATHSIG = 1
 
 
-def serve(handler: Callable[[Request], Iterable[object]], request_type: type[Request]) -> NoReturn:
+def serve(handler: Callable[[T], Iterable[object]], request_type: type[T]) -> NoReturn:
     """Send each event that `handler` yields for the parent's request, then end the process."""
     # Drivers print to standard output, so the events take its pipe and it joins standard error.
     channel = os.fdopen(os.dup(1), "wb")
@@ -33,14 +33,28 @@ def serve(handler: Callable[[Request], Iterable[object]], request_type: type[Req
         channel.flush()
 
     try:
-        send(b"")  # fails if the parent died before we could ask to die with it
+        send(START_MARK)  # fails if the parent died before we could ask to die with it
         for event in handler(request):
             send(msgspec.json.encode(event))
         send(END_MARK)
     except Exception as error:
-        send(ERROR_MARK + msgspec.json.encode(traceback.format_exception_only(error)[0].strip()))
+        send(ERROR_MARK + msgspec.json.encode(_describe(error)))
     finally:
         os._exit(0)  # drivers' exit handlers crash and hang too
+
+
+def _describe(error: Exception) -> Escaped:
+    def sendable(text: str) -> str:  # JSON cannot carry the surrogates that stand for undecodable bytes
+        return text.encode(errors="replace").decode().strip()
+
+    if isinstance(error, ForeignError):
+        return Escaped(sendable(str(error)), error.kind)
+    if isinstance(error, MemoryError):
+        return Escaped("out of memory", "memory")
+    if isinstance(error, getattr(sys.modules.get("pyopencl"), "Error", ())):
+        return Escaped(sendable(str(error)), "opencl")
+    reason = f"{type(error).__name__}: {error}"
+    return Escaped(sendable(reason), traceback=sendable("".join(traceback.format_exception(error))))
 
 
 def _expect_trouble() -> None:

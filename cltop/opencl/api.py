@@ -9,6 +9,8 @@ from ctypes import POINTER, byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint
 from functools import partial
 from typing import Any
 
+from cltop.child import ForeignError
+
 from .constants import error_name
 
 DEVICE_TYPE_ALL = 0xFFFFFFFF
@@ -40,7 +42,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 }
 
 
-class CallFailed(Exception):
+class CallFailed(ForeignError):
     """Its text is the error's CL_ name."""
 
 

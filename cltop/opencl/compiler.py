@@ -5,8 +5,10 @@ from typing import Any
 
 import pyopencl as cl
 
+from cltop.child import ForeignError
 
-class BuildFailed(Exception):
+
+class BuildFailed(ForeignError):
     """The message is one line, with the compiler's first complaint."""
 
     def __init__(self, log: str) -> None:
