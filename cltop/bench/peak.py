@@ -6,8 +6,9 @@ from threading import Event
 
 from msgspec.structs import replace
 
-from cltop.bench.catalogue import SWEEP
+from cltop.bench.catalogue import shape_of
 from cltop.model import Device, Peak, Result
+from cltop.opencl.amd import amd_chip, compute_units
 
 # fp32 lanes per multiprocessor, by compute capability or by its major number alone.
 NVIDIA_LANES = {
@@ -35,17 +36,12 @@ AMD_LANES = {
     r"gfx10\w\w": 64,
     r"gfx1[12][0-5]\w": 128,
 }
-# AMD's runtime gives GCN chips before Vega their code names, and Mesa does so for all.
-AMD_CODE_NAMES = {
-    "gfx600": "tahiti pitcairn capeverde verde oland hainan",
-    "gfx700": "bonaire hawaii kaveri kabini spectre kalindi mullins",
-    "gfx800": "iceland tonga carrizo fiji stoney ellesmere baffin polaris10 polaris11 polaris12 vegam",
-    "gfx900": "vega10 vega12 vega20 raven raven2 renoir",
-    "gfx1000": "navi10 navi12 navi14 navi21 navi22 navi23 navi24 vangogh rembrandt",
-    "gfx1100": "navi31 navi32 navi33 phoenix",
-}
-AMD, INTEL, APPLE_PLACEHOLDER_MHZ = 0x1002, 0x8086, 1000
+INTEL, APPLE_PLACEHOLDER_MHZ = 0x8086, 1000
 ABOVE_PEAK = "above the theoretical peak: the device ran faster than the clock that it reports"
+ABOVE_BUS = (
+    "above the theoretical peak: a cache served part of the data, "
+    "or the memory ran faster than the clock that it reports"
+)
 
 
 class Peaks:
@@ -57,12 +53,10 @@ class Peaks:
     def add_to(self, result: Result) -> Result:
         if result.value is None:
             return result
-        if result.test == "fp32" and (peak := fp32_peak(self.device)):
-            return replace(
-                result, peak=peak, notes=result.notes + (ABOVE_PEAK,) * (result.value > peak.value)
-            )
-        if result.test == "global-bandwidth" and result.variant not in SWEEP:
-            return replace(result, peak=self._bandwidth)
+        if result.test == "fp32":
+            return _held_against(result, fp32_peak(self.device), ABOVE_PEAK)
+        if result.test == "global-bandwidth" and shape_of(result) != "sweep":
+            return _held_against(result, self._bandwidth, ABOVE_BUS)
         return result
 
     @cached_property
@@ -71,12 +65,17 @@ class Peaks:
         return bandwidth_peak(self.device, self._cancel)
 
 
+def _held_against(result: Result, peak: Peak | None, note_if_above: str) -> Result:
+    above = peak is not None and (result.value or 0) > peak.value
+    return replace(result, peak=peak, notes=result.notes + (note_if_above,) * above)
+
+
 def fp32_peak(device: Device) -> Peak | None:
     """None for CPUs, which report neither their physical cores, their FMA units nor their boost clock."""
-    units = device.number("CL_DEVICE_MAX_COMPUTE_UNITS")
+    units = compute_units(device)
     mhz = device.number("CL_DEVICE_MAX_CLOCK_FREQUENCY")
     lanes = _nvidia_lanes(device) or _amd_lanes(device) or _intel_lanes(device) or _apple_lanes(device)
-    if device.kind != "GPU" or not (units and mhz and lanes):
+    if device.is_cpu or not (units and mhz and lanes):
         return None
     return Peak(
         value=units * lanes * 2 * mhz / 1000,
@@ -105,16 +104,8 @@ def _nvidia_lanes(device: Device) -> int | None:
 
 
 def _amd_lanes(device: Device) -> int | None:
-    if device.number("CL_DEVICE_VENDOR_ID") != AMD:
-        return None
-    for word in re.findall(r"\w+", device.name.lower()):
-        chip = next((gfx for gfx, names in AMD_CODE_NAMES.items() if word in names.split()), word)
-        for pattern, lanes in AMD_LANES.items():
-            if re.fullmatch(pattern, chip):
-                # On RDNA, AMD's own runtime counts a work-group processor of two units as one.
-                paired = chip.startswith("gfx1") and "cl_amd_device_attribute_query" in device.extensions
-                return lanes * 2 if paired else lanes
-    return None
+    chip = amd_chip(device)
+    return next((lanes for pattern, lanes in AMD_LANES.items() if re.fullmatch(pattern, chip)), None)
 
 
 def _intel_lanes(device: Device) -> int | None:

@@ -10,6 +10,7 @@ from cltop.bench.catalogue import BY_NAME
 from cltop.bench.memory import MIB, free_memory, memory_budget
 from cltop.bench.peak import Peaks, fp32_peak
 from cltop.model import Device
+from cltop.opencl.amd import compute_units
 from cltop.present import results as display
 from cltop.sensors import nvml
 
@@ -84,6 +85,12 @@ ROCM = {"VENDOR_ID": 0x1002, "EXTENSIONS": ["cl_amd_device_attribute_query"]}
         (gpu(40, 2015, NAME="gfx1030", **ROCM), 20634),
         (gpu(80, 2015, NAME="AMD Radeon RX 6900 XT (radeonsi, navi21, LLVM 17)", VENDOR_ID=0x1002), 20634),
         (gpu(48, 2500, NAME="gfx1100", **ROCM), 61440),
+        (gpu(12, 2700, NAME="AMD Radeon Graphics (gfx1103_r1, LLVM 16.0.6)", VENDOR_ID=0x1002), 8294),
+        (gpu(2, 2200, NAME="AMD Radeon Graphics (radeonsi, raphael_mendocino)", VENDOR_ID=0x1002), 563),
+        (gpu(4, 2800, NAME="AMD Radeon 740M (radeonsi, phoenix2, ACO)", VENDOR_ID=0x1002), 2867),
+        (gpu(32, 2589, NAME="AMD DIMGREY_CAVEFISH (DRM 3.42.0, LLVM 12.0.1)", VENDOR_ID=0x1002), 10605),
+        (gpu(104, 1700, NAME="AMD Instinct MI210 (radeonsi, mi200)", VENDOR_ID=0x1002), 45261),
+        (device(NAME="gfx1030", MAX_COMPUTE_UNITS=40, MAX_CLOCK_FREQUENCY=2015), 20634),  # as in a log
         (gpu(110, 1700, NAME="gfx90a:sramecc+:xnack-", **ROCM), 47872),
         (gpu(32, 1250, NAME="Ellesmere", **ROCM), 5120),
         (gpu(512, 2400, VENDOR_ID=0x8086, IP_VERSION_INTEL=12 << 22 | 55 << 14), 19661),
@@ -104,6 +111,7 @@ def test_known_peaks(chip, gflops):
         gpu(32, 2000, NAME="gfx9999", **ROCM),
         gpu(32, 2000, COMPUTE_CAPABILITY_MAJOR_NV=99, COMPUTE_CAPABILITY_MINOR_NV=0),
         gpu(8, 3000, TYPE=["CL_DEVICE_TYPE_CPU"], VENDOR_ID=0x8086, IP_VERSION_INTEL=12 << 22),
+        gpu(8, 3000, NAME="Phoenix", VENDOR_ID=0x1234),
         device(),
     ],
 )
@@ -126,3 +134,27 @@ def test_bandwidth_has_a_peak_but_the_caches_do_not(monkeypatch):
         for variant in ("float4", "sweep-1MiB")
     )
     assert main.peak.value == 1555.2 and cached.peak is None
+
+
+def test_bandwidth_above_the_bus_says_so(monkeypatch):
+    monkeypatch.setattr(nvml, "memory_bus", lambda device, cancel: (1215, 5120))
+    within, above, cached = (
+        Peaks(A100).add_to(BY_NAME["global-bandwidth"].row(variant, "ok", value=value))
+        for variant, value in (("float4", 1555), ("float4", 1600), ("sweep-1MiB", 5000))
+    )
+    assert "a cache served" in above.notes[0] and not within.notes and not cached.notes
+
+
+@pytest.mark.parametrize(
+    ("chip", "units"),
+    [
+        (gpu(48, 2500, NAME="gfx1100", **ROCM), 96),
+        (gpu(20, 1905, NAME="gfx1010:xnack-", **ROCM), 40),
+        (gpu(96, 2500, NAME="GFX1100 (gfx1100, LLVM 15.0.7)", VENDOR_ID=0x1002), 96),
+        (gpu(60, 1800, NAME="gfx906", **ROCM), 60),
+        (A100, 108),
+        (device(NAME="gfx1100"), None),
+    ],
+)
+def test_a_work_group_processor_is_two_compute_units(chip, units):
+    assert compute_units(chip) == units
