@@ -1,0 +1,44 @@
+"""What one run of another tool said, besides the properties and results that it printed."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# memory, images, version, cpu, blacklist: the device fails that rule of the application.
+# disabled: by its settings; build: its kernels did not build; alias: it is used through another back end.
+RefusalCause = Literal[
+    "memory", "images", "version", "cpu", "blacklist", "disabled", "build", "alias", "skipped", "other"
+]
+
+
+class ErrorLine(Struct, frozen=True, kw_only=True):
+    """A line in which a tool, or a driver under it, reports an error."""
+
+    line: str
+    call: str = ""  # the OpenCL function that failed, such as clBuildProgram
+    code: str = ""  # the error's CL_ name
+    log: tuple[str, ...] = ()  # the build log that came with it
+    platform: str = ""  # the name of the platform under which it stands
+    device: str = ""  # the P:D id of the device under which it stands
+
+
+class Refusal(Struct, frozen=True, kw_only=True):
+    """An application's own reason not to use a device."""
+
+    device: str  # a P:D id
+    cause: RefusalCause
+    words: str
+
+
+class Transcript(Struct, frozen=True, kw_only=True):
+    tool: str
+    version: str = ""
+    cut_off: bool = False
+    lists_all: bool = False  # a device that is absent from it is one that OpenCL did not offer
+    errors: tuple[ErrorLine, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    library_found: bool | None = None  # whether it could load an OpenCL library
+    opencl_available: bool | None = None  # darktable's last word
+    settings: dict[str, str] = {}  # under the keys of the application's own settings file
+    platforms_off: dict[str, str] = {}  # a platform's name, and the setting that switches it off
+    other_back_ends: dict[str, tuple[str, ...]] = {}  # such as CUDA, and the devices that it reaches
