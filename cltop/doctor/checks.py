@@ -66,7 +66,7 @@ def _check_driver(
                 checks, deaths = zip(*(next(answers) for _ in _KERNEL_CHECKS), strict=True)
                 deadly_devices = deadly_devices + 1 if any(deaths) else 0
             else:
-                reason = f"not tried, because the driver crashed or hung on {PATIENCE} devices before"
+                reason = f"not tried, because the checks crashed or hung on {PATIENCE} devices before"
                 checks = tuple(Check(name=name, status="cancelled", reason=reason) for name in _KERNEL_CHECKS)
             yield address, (Check(name=LISTED, status="ok"), *checks)
 
@@ -89,7 +89,7 @@ def _run_steps(
                     yield check, False
         except ChildFailed as failure:
             step = waiting.popleft()
-            reason = f"the driver {failure.status}: {failure.reason}"
-            yield Check(name=step.name, status="failed", reason=reason, log=failure.log), True
+            reason, log, internal = failure.cause, failure.log, failure.internal
+            yield Check(name=step.name, status="failed", reason=reason, log=log, internal=internal), True
             while step.name == BUILDS and waiting and waiting[0].address == step.address:
                 yield Check(name=waiting.popleft().name, status="cancelled", reason=NEEDS_A_BUILD), False

@@ -21,6 +21,7 @@ def examine_live(
     *,
     cancel: threading.Event | None = None,
     devices: Sequence[Device] | None = None,
+    apps: Sequence[str] | None = None,
     host: Host | None = None,
 ) -> Iterator[Snapshot]:
     """Takes a thorough probe. Yields it with findings and verdicts, then again as each device's checks end.

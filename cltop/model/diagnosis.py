@@ -16,6 +16,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     fix: str = ""
     evidence: tuple[str, ...] = ()
     device: str = ""  # a P:D id, where the finding concerns one device
+    app: str = ""  # where it concerns one application alone
 
 
 class Check(Struct, frozen=True, kw_only=True):
@@ -25,6 +26,7 @@ class Check(Struct, frozen=True, kw_only=True):
     status: Status
     reason: str = ""
     log: str = ""
+    internal: bool = False  # cltop's own bug ended it, so it says nothing of the device
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -36,4 +38,4 @@ class Verdict(Struct, frozen=True, kw_only=True):
     rule: str
     change: str = ""
     notes: tuple[str, ...] = ()
-    observed: bool = False  # read from the application's own log, not predicted
+    observed: bool = False  # the application's own word, from its log or from asking it

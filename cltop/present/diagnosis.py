@@ -1,6 +1,7 @@
 """The doctor's wording, for the command line, the screen and reports. Foreign text in it is still raw."""
 
 from collections import Counter
+from typing import Literal, NamedTuple
 
 from cltop.doctor.checks import CHECKS
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
@@ -13,6 +14,17 @@ _OUTCOMES = {
     "failed": "FAILED",
     "cancelled": "skipped",
 }
+_AILMENTS = {
+    "build-failed": "builds no kernel",
+    "linker-missing": "builds no kernel",
+    "wrong-answer": "wrong answers",
+    "benchmark-wrong": "wrong answers",
+    "check-failed": "fails a check",
+    "device-unavailable": "not available",
+    "device-no-compiler": "no compiler",
+    "driver-clover": "retired driver",
+    "internal-error": "not checked",
+}
 _ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 
 
@@ -22,6 +34,31 @@ def summary(snapshot: Snapshot) -> str:
     problems = [counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     notes = [counted(counts["info"], "note")] if counts["info"] else []
     return ", ".join((problems or ["No problem found"]) + notes) + "."
+
+
+class Health(NamedTuple):
+    state: Literal["ok", "unchecked", "warning", "error"]
+    words: str
+
+
+def health(snapshot: Snapshot, device: Device) -> Health:
+    """A word or two for the overview. Only a device that has passed its checks is said to work."""
+    for finding in snapshot.findings:
+        if finding.device == device.id and finding.severity != "info":
+            return Health(finding.severity, _AILMENTS.get(finding.code, finding.code.replace("-", " ")))
+    proved = device.checks or any(row.status == "ok" and row.tool == "cltop" for row in device.results)
+    return Health("ok", "works") if proved else Health("unchecked", "listed")
+
+
+def worst_finding(snapshot: Snapshot) -> Finding | None:
+    """The likeliest cause of trouble, if there is trouble."""
+    return next((finding for finding in snapshot.findings if finding.severity != "info"), None)
+
+
+def headline(snapshot: Snapshot) -> list[str]:
+    """The verdict, and then the likeliest cause."""
+    worst = worst_finding(snapshot)
+    return [summary(snapshot), *([worst.message] if worst else [])]
 
 
 def has_errors(snapshot: Snapshot) -> bool:

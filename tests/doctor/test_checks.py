@@ -117,3 +117,13 @@ def test_the_bundled_pocl_needs_a_linker_but_no_c_compiler(use_driver, monkeypat
     linker.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert set(statuses(examine()[-1].devices[0])) == {"ok"}
+
+
+def test_a_bug_of_ours_is_not_the_drivers(faulty, monkeypatch):
+    faulty(vendor="nvidia")
+    monkeypatch.setattr(checks, "_KERNEL_CHECKS", ("no such kernel",))
+    last = examine()[-1]
+    (finding,) = (finding for finding in last.findings if finding.device)
+    assert finding.code == "internal-error" and "KeyError" in finding.evidence[-1]
+    assert "driver" not in last.devices[0].checks[1].reason
+    assert all(verdict.usable and not verdict.notes[1:] for verdict in last.devices[0].verdicts)

@@ -112,7 +112,10 @@ def _little_endian(candidate: Candidate) -> Obstacle | None:
 
 
 def _builds(candidate: Candidate) -> Obstacle | None:
-    if any(check.name == BUILDS and check.status == "failed" for check in candidate.device.checks):
+    if any(
+        check.name == BUILDS and check.status == "failed" and not check.internal
+        for check in candidate.device.checks
+    ):
         return Obstacle("Kernels must build and run, and cltop's did not.")
     return None
 
@@ -123,4 +126,6 @@ def _failed_checks(device: Device) -> list[str]:
 
 
 def _miscomputes(check: Check) -> bool:
-    return check.status == "wrong" or (check.status == "failed" and check.name != BUILDS)
+    return check.status == "wrong" or (
+        check.status == "failed" and check.name != BUILDS and not check.internal
+    )

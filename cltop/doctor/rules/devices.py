@@ -117,11 +117,17 @@ def no_timer(case: Case) -> Iterator[Finding]:
 def check_findings(case: Case, platform: Platform, device: Device) -> Iterator[Finding]:
     """One finding for each way in which the device has failed its checks."""
     severity: Severity = "warning" if platform.bundled and case.devices else "error"
+    if ours := next((check for check in device.checks if check.internal), None):
+        fix = comment("The device is not at fault. Please report this to cltop, with the lines above.")
+        problem = "could not be checked, because of a bug in cltop"
+        yield _about(
+            device, "internal-error", "warning", problem, (ours.reason, *log_tail(ours.log, 20)), fix
+        )
     for status, code, problem in (
         ("failed", "check-failed", "cannot run every kernel"),
         ("wrong", "wrong-answer", "computes wrong answers"),
     ):
-        failed = [check for check in device.checks if check.status == status]
+        failed = [check for check in device.checks if check.status == status and not check.internal]
         if not failed:
             continue
         evidence = [
