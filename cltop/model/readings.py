@@ -37,6 +37,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     throttled: tuple[Throttle, ...] | None = None  # empty: the source says that nothing holds the clock down
     pcie: PcieLink | None = None
     asleep: bool = False  # the GPU is suspended, and any use would wake it
+    pending: bool = False  # the source is still starting
     processes: tuple[Process, ...] = ()  # the busiest first
     source: str = ""
     note: str = ""  # why readings are missing, or what a reader must know about them

@@ -52,7 +52,7 @@ class Labelled(Monitor):
         self._monitor.close()
 
 
-def open_monitor(device: Device, root: Path = Path("/")) -> Monitor:
+def open_monitor(device: Device, root: Path = Path("/"), *, pauses: bool = True) -> Monitor:
     """Always succeeds: where there are no readings, their note says why. `root` holds sys/ and proc/."""
     if device.address is None:
         return NoReadings("This device comes from a file, so it has no live readings.")
@@ -69,5 +69,7 @@ def open_monitor(device: Device, root: Path = Path("/")) -> Monitor:
         )
     name, source = GPU_SOURCES[gpu.driver]
     return Labelled(
-        SleepGuard(gpu.folder, partial(source, gpu)) if gpu.folder else source(gpu), name, gpu.note
+        SleepGuard(gpu.folder, partial(source, gpu), pauses=pauses) if gpu.folder else source(gpu),
+        name,
+        gpu.note,
     )

@@ -24,7 +24,7 @@ STALE_SECONDS = 4.0
 UNREAD_SECONDS = 5.0  # the child ends once nobody reads its values
 RETRY_SECONDS = 60.0
 
-WAITING = Reading(note="Waiting for NVML.")
+WAITING = Reading(pending=True, note="Waiting for NVML.")
 WOULD_WAKE = Reading(note="An NVIDIA GPU is asleep, and starting NVML could wake it.")
 
 

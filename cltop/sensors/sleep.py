@@ -34,8 +34,8 @@ def would_sleep(device: Path) -> bool:
 class SleepGuard(Monitor):
     """Has its source open only while the GPU is awake, and closes it for a while when the GPU idles."""
 
-    def __init__(self, device: Path, open_source: Callable[[], Monitor]) -> None:
-        self._device, self._open_source = device, open_source
+    def __init__(self, device: Path, open_source: Callable[[], Monitor], *, pauses: bool) -> None:
+        self._device, self._open_source, self._pauses = device, open_source, pauses
         self._source: Monitor | None = None
         self._next_pause = self._pause_ends = 0.0
 
@@ -44,7 +44,7 @@ class SleepGuard(Monitor):
         if is_asleep(self._device):
             self.close()
             self._next_pause = self._pause_ends = 0.0
-            return Reading(note=ASLEEP)
+            return Reading(asleep=True, note=ASLEEP)
         if now < self._pause_ends:
             return Reading(note=PAUSED)
         just_opened = self._source is None
@@ -58,7 +58,7 @@ class SleepGuard(Monitor):
         return reading
 
     def _pause_if_useful(self, now: float) -> None:
-        if would_sleep(self._device):
+        if self._pauses and would_sleep(self._device):
             self.close()
             self._pause_ends = now + PAUSE_SECONDS
             self._next_pause = self._pause_ends + LONG_PATIENCE_SECONDS
