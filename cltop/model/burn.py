@@ -1,0 +1,60 @@
+"""What a burn-in found: its verdict, its errors and its trace."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# "interrupted" is a run that was saved on its way and never ended: cltop or the machine stopped.
+BurnVerdict = Literal["running", "passed", "slowed", "failed", "overheated", "cancelled", "interrupted"]
+Pattern = Literal["moving-inversions", "own-address", "random"]
+SlowdownCause = Literal["heat", "power", "hardware", "clock", "busy", "unknown"]
+
+
+class Fault(Struct, frozen=True, kw_only=True):
+    """One launch that went wrong."""
+
+    # Wrong words; a launch that did not run, or not whole; or a planted error that the checker missed.
+    kind: Literal["wrong", "dropped", "unnoticed"]
+    test: Literal["arithmetic"] | Pattern
+    seconds: float = 0  # into the run
+    count: int = 1  # of errors
+    place: int | None = None  # of the first: a work-item, or a byte of the tested memory
+    bits: int = 0  # set where any wrong word differed
+
+
+class Slowdown(Struct, frozen=True, kw_only=True):
+    percent: float  # of the opening rate that was lost
+    after_seconds: float
+    opening_gflops: float
+    cause: SlowdownCause
+
+
+class TracePoint(Struct, frozen=True, kw_only=True):
+    """The stretch that ends at `seconds`: its highest temperature, and its means of the rest."""
+
+    seconds: float
+    gflops: float | None = None  # None while the memory was tested
+    gbps: float | None = None  # None during the arithmetic
+    clock_mhz: float | None = None
+    temperature_c: float | None = None
+    power_w: float | None = None
+
+
+class Burn(Struct, frozen=True, kw_only=True):
+    verdict: BurnVerdict
+    started: str = ""  # ISO 8601 with an offset
+    planned_seconds: float
+    seconds: float = 0  # under load
+    launches: int = 0
+    planted: int = 0  # errors that cltop planted and the checker found
+    errors: int = 0
+    faults: tuple[Fault, ...] = ()  # the first few
+    lost: str = ""  # why the device stopped answering, or never began
+    slowdown: Slowdown | None = None
+    gflops: float | None = None
+    gflops_per_watt: float | None = None
+    memory_bytes: int = 0  # that has been through every pattern
+    memory_planned_bytes: int = 0
+    hottest_c: float | None = None
+    temperature_limit_c: float | None = None
+    trace: tuple[TracePoint, ...] = ()
