@@ -3,32 +3,53 @@
 Field names are the keys of the snapshot JSON: add fields with defaults, never rename one.
 """
 
-from .assessment import Assessment
+from .assessment import Assessment, Cause, Ground
 from .diagnosis import Check, Finding, Severity, Verdict
-from .hardware import Address, Described, Device, Driver, DriverStatus, Loader, Platform, SeenPlatform
-from .readings import Process, Reading
+from .hardware import (
+    Address,
+    Described,
+    Device,
+    Driver,
+    DriverFault,
+    DriverStatus,
+    Loader,
+    Platform,
+    SeenPlatform,
+)
+from .readings import Conditions, PcieLink, Process, Reading, Throttle
 from .results import Peak, Result, Stage, Status
 from .snapshot import Snapshot
+from .transcript import ErrorLine, Refusal, RefusalCause, Transcript
 
 __all__ = [
     "Address",
     "Assessment",
+    "Cause",
     "Check",
+    "Conditions",
     "Described",
     "Device",
     "Driver",
+    "DriverFault",
     "DriverStatus",
+    "ErrorLine",
     "Finding",
+    "Ground",
     "Loader",
+    "PcieLink",
     "Peak",
     "Platform",
     "Process",
     "Reading",
+    "Refusal",
+    "RefusalCause",
     "Result",
     "SeenPlatform",
     "Severity",
     "Snapshot",
     "Stage",
     "Status",
+    "Throttle",
+    "Transcript",
     "Verdict",
 ]

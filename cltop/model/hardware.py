@@ -7,9 +7,24 @@ from msgspec import Struct
 
 from .assessment import Assessment
 from .diagnosis import Check, Verdict
+from .readings import Conditions
 from .results import Result
 
-DriverStatus = Literal["pending", "ok", "unloadable", "crashed", "hung"]
+DriverStatus = Literal["pending", "ok", "unloadable", "crashed", "hung", "internal-error"]
+# Why a driver is unloadable. Empty where the linker's reason is none of these.
+DriverFault = Literal[
+    "",
+    "selection",
+    "unreadable",
+    "forbidden",
+    "empty",
+    "crlf",
+    "stray",
+    "architecture",
+    "library-missing",
+    "dependency-missing",
+    "not-a-driver",
+]
 _SOFTWARE_NAMES = re.compile("llvmpipe|softpipe|swiftshader|oclgrind|basic render|fpga emulation", re.I)
 
 
@@ -22,6 +37,8 @@ class Driver(Struct, frozen=True, kw_only=True):
     status: DriverStatus = "pending"
     reason: str = ""
     log: str = ""  # the end of what the driver printed
+    fault: DriverFault = ""
+    missing: str = ""  # the library that the linker did not find, where it says which
 
     @property
     def file(self) -> str:
@@ -39,6 +56,7 @@ class Address(Struct, frozen=True, kw_only=True):
     library: str = ""
     platform: int
     device: int
+    identity: tuple[tuple[str, str], ...] = ()  # properties and values that the device there must still have
 
 
 class Described(Struct, frozen=True, kw_only=True):
@@ -72,6 +90,7 @@ class Device(Described, frozen=True, kw_only=True):
     verdicts: tuple[Verdict, ...] = ()
     address: Address | None = None
     assessment: Assessment | None = None
+    conditions: Conditions | None = None
 
     @property
     def name(self) -> str:
@@ -124,3 +143,5 @@ class Loader(Described, frozen=True, kw_only=True):
     log: str = ""
     platforms: tuple[SeenPlatform, ...] = ()
     null_platform: dict[str, str] = {}  # a call made without a platform, and its outcome
+    unversioned: "Loader | None" = None  # the view through libOpenCL.so, if that is absent or another file
+    clash: tuple[str, ...] = ()  # the `file` of two drivers that each work alone, but not together

@@ -49,6 +49,21 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a result has a value exactly when its status is ok")
 
     @property
+    def busy(self) -> bool:
+        """Other programs took much of the processor meanwhile."""
+        return self.config.get("busy") is True
+
+    @property
+    def quick(self) -> bool:
+        """Not tuned, and from few samples."""
+        return self.config.get("quick") is True
+
+    @property
+    def too_slow(self) -> bool:
+        """It has no figure only because a launch would take this device too long."""
+        return self.config.get("too_slow") is True
+
+    @property
     def zero_copy(self) -> bool:
         """A map that moved no data, which is no fault. clpeak gives it a rate that dwarfs the real ones."""
         return self.config.get("zero_copy") is True

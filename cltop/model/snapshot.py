@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from .diagnosis import Finding
 from .hardware import Device, Driver, Loader, Platform
 from .results import Result
+from .transcript import Transcript
 
 
 class Snapshot(Struct, frozen=True, kw_only=True):
@@ -21,6 +22,9 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     drivers: tuple[Driver, ...] = ()
     loader: Loader | None = None
     findings: tuple[Finding, ...] = ()
+    host: str = ""  # as --host names it; empty for the machine that cltop ran on
+    variables: dict[str, str] = {}  # those that are set and hide, rename or redirect devices
+    transcripts: tuple[Transcript, ...] = ()  # of an opened file: the last run of each other tool
 
     @property
     def devices(self) -> tuple[Device, ...]:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from cltop.model import Address
 
+from .bundled import retarget
+
 if TYPE_CHECKING:
     import pyopencl as cl
 
@@ -25,4 +27,6 @@ def attach(address: Address) -> "cl.Device":
         _ = platform.name
     except UnicodeDecodeError:  # pyopencl reads it whenever it makes a kernel
         setattr(cl.Platform, "name", "")  # noqa: B010 - read-only to the type checker
-    return platform.get_devices()[address.device]
+    device = platform.get_devices()[address.device]
+    retarget(address.library, device.int_ptr)
+    return device

@@ -12,6 +12,7 @@ from cltop.child.serve import serve
 from cltop.model import Described
 from cltop.opencl import decode
 from cltop.opencl.api import CallFailed, OpenCL, extension_function, system_loader_name
+from cltop.opencl.bundled import retarget
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
 from cltop.opencl.property import Kind, Property
 
@@ -35,7 +36,7 @@ def probe(request: DriverRequest) -> Iterator[Asking | Unloadable | Listed | Des
     if fault and not platforms:  # the loader binds lazily, so it may succeed where we did not
         yield Unloadable(fault)
     elif request.questions:
-        yield from _answer(cl, platforms, request.questions)
+        yield from _answer(cl, platforms, request.questions, os.fsdecode(request.library))
     else:
         for platform in platforms:
             yield from _list(cl, platform, request.fatal)
@@ -108,12 +109,15 @@ def _describe(
     return Described(properties=in_order, errors=found.errors)
 
 
-def _answer(cl: OpenCL, platforms: Sequence[int], questions: Sequence[Question]) -> Iterator[Described]:
+def _answer(
+    cl: OpenCL, platforms: Sequence[int], questions: Sequence[Question], library: str
+) -> Iterator[Described]:
     """One answer for each question, in order."""
     contexts = ExitStack()  # never closed: they end with the process
 
     @cache
     def context_for(platform: int, device: int) -> int:
+        retarget(library, device)
         return contexts.enter_context(cl.context(platform, device))
 
     def value_of(question: Question) -> Any:
