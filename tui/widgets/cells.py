@@ -1,9 +1,11 @@
 """Pieces of a line. All foreign text enters the screen through `text` or `paragraph`, never as markup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
+from cltop.present.blocks import Bar, Tone, Toned
+from cltop.present.drawing import draw_bar
 from cltop.text import plain, plain_lines
 
 MUTED = "$text-muted"
@@ -11,6 +13,17 @@ HEADING = "bold $primary"
 GOOD = "$success"
 DOUBT = "$warning"
 BAD = "$error"
+STYLES: dict[Tone, str] = {
+    "": "",
+    "strong": "bold",
+    "muted": MUTED,
+    "heading": HEADING,
+    "good": GOOD,
+    "doubt": DOUBT,
+    "bad": BAD,
+    "bar": "$primary",
+    "track": "$border-blurred",
+}
 
 
 def text(value: str, style: str = "") -> Content:
@@ -44,12 +57,14 @@ def hanging(head: Content, body: Content, width: int) -> Content:
     return head + Content("\n" + " " * head.cell_length).join(wrapped)
 
 
+def toned(parts: Iterable[Toned]) -> Content:
+    """Of a line that `lay_out` has set."""
+    return Content.assemble(*((words, STYLES[tone]) if tone else words for words, tone in parts if words))
+
+
 def bar(fraction: float, width: int, style: str = "$primary", *, track: bool = False) -> Content:
-    halves = round(2 * width * min(max(fraction, 0), 1))
-    filled = "━" * (halves // 2) + "╸" * (halves % 2)
-    return Content.assemble(
-        (filled, style), (("─" if track else " ") * (width - len(filled)), "$border-blurred")
-    )
+    filled, rest = draw_bar(Bar(fraction, track=track), width)
+    return Content.assemble((filled.text, style), (rest.text, STYLES["track"]))
 
 
 def columns(fractions: Sequence[float | None], height: int) -> list[str]:

@@ -1,0 +1,164 @@
+"""Sets blocks in lines of a given width, for a terminal, a pipe and the dashboard alike.
+
+Tables are not rich's: it cannot drop a column, and is too slow for a screen that each result redraws.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from math import inf, log
+from textwrap import wrap
+from typing import NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+
+from cltop.text import figure, plain
+
+from .blocks import About, Bar, Beside, Block, Cell, Chart, Heading, Prose, Table, Tone, Toned
+from .drawing import draw_bar, draw_columns
+
+GAP, PANEL_GAP = 2, 3
+SHORTEST_BAR, USUAL_BAR, LONGEST_BAR = 5, 21, 40
+SHORTEST_NAME = 16  # spare columns go before a text is cut to less
+CHART_HEIGHT, CHART_WIDTH = 6, 80
+
+
+class TextLine(NamedTuple):
+    parts: Sequence[Toned]  # safe to print
+    abouts: tuple[About, ...] = ()  # several where panels stand side by side
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+
+def as_text(blocks: Iterable[Block], width: int | None = None, indent: int = 0) -> list[str]:
+    """With no `width`, as for a pipe, nothing is wrapped, cut or dropped."""
+    lines = lay_out(blocks, width and max(width - indent, 1))
+    return [f"{' ' * indent}{line.text}".rstrip() for line in lines]
+
+
+def lay_out(blocks: Iterable[Block], width: int | None) -> Iterator[TextLine]:
+    for block in blocks:
+        match block:
+            case Heading(title, note):
+                yield from _hanging(
+                    [Toned(plain(title), "heading")], Toned(note and f"  {note}", "muted"), width
+                )
+            case Prose(text, tone, lead, about):
+                yield from _hanging([Toned(plain(lead.text), lead.tone)], Toned(text, tone), width, about)
+            case Table():
+                yield from _table(block, width)
+            case Chart():
+                yield from _chart(block, width or CHART_WIDTH)
+            case Beside():
+                yield from _beside(block, width)
+
+
+def column_widths(table: Table, width: int | None) -> dict[int, int]:
+    """By the index of each column that is shown. Bars take what is left; figures are never cut."""
+    widths: dict[int, int] = {}
+    bars = set()
+    for row in table.rows:
+        for index, cell in enumerate(row.cells if len(row.cells) == len(table.columns) else row.cells[:-1]):
+            if isinstance(cell, Bar):
+                bars.add(index)
+            if needed := SHORTEST_BAR if isinstance(cell, Bar) else cell_len(_toned(cell).text):
+                column = table.columns[index]
+                widths[index] = max(
+                    widths.get(index) or max(column.least, cell_len(plain(column.title))), needed
+                )
+    widths = dict(sorted(widths.items()))
+    if width is None:
+        return widths | dict.fromkeys(bars, USUAL_BAR)
+
+    def room() -> int:
+        return width - sum(widths.values()) - GAP * (len(widths) - 1)
+
+    texts = [index for index in widths if index not in bars and not table.columns[index].right]
+    for index in sorted((i for i in widths if table.columns[i].spare), key=lambda i: -table.columns[i].spare):
+        if room() + sum(max(widths.get(text, 0) - 2 * SHORTEST_NAME, 0) for text in texts) < 0:
+            del widths[index]
+    for _ in range(-room() if texts else 0):
+        widest = max((index for index in texts if index in widths), key=widths.__getitem__, default=None)
+        if widest is None or widths[widest] <= SHORTEST_BAR:
+            break
+        widths[widest] -= 1
+    shown = bars & widths.keys()
+    return widths | {i: min(widths[i] + max(room(), 0) // len(shown), LONGEST_BAR) for i in shown}
+
+
+def _table(table: Table, width: int | None) -> Iterator[TextLine]:
+    widths = column_widths(table, width)
+
+    def set_cells(cells: Sequence[Cell], tone: Tone) -> list[Toned]:
+        parts = []
+        for index, cell in enumerate(cells):
+            if index in widths:
+                parts += [*_set_cell(cell, tone, widths[index], table.columns[index].right), Toned(" " * GAP)]
+        return parts
+
+    if any(table.columns[index].title for index in widths):
+        yield TextLine(set_cells([column.title for column in table.columns], "muted")[:-1])
+    for cells, tone, about in table.rows:
+        if len(cells) < len(table.columns) and not isinstance(cells[-1], Bar):
+            yield from _hanging(set_cells(cells[:-1], tone), _toned(cells[-1], tone), width, about)
+        else:
+            yield TextLine(set_cells(cells, tone)[:-1], (about,) if about else ())
+
+
+def _toned(cell: str | Toned, tone: Tone = "") -> Toned:
+    return Toned(plain(cell), tone) if isinstance(cell, str) else Toned(plain(cell.text), cell.tone or tone)
+
+
+def _set_cell(cell: Cell, tone: Tone, width: int, right: bool) -> list[Toned]:
+    if isinstance(cell, Bar):
+        return draw_bar(cell, width)
+    text, tone = _toned(cell, tone)
+    if (padding := width - cell_len(text)) < 0:
+        return [Toned(set_cell_size(text, width - 1) + "…", tone)]
+    return [Toned(" " * padding + text if right else text + " " * padding, tone)]
+
+
+def _hanging(
+    head: list[Toned], body: Toned, width: int | None, about: About | None = None
+) -> Iterator[TextLine]:
+    indent, text = sum(cell_len(part.text) for part in head), plain(body.text)
+    room = len(text) if width is None else max(width - indent, SHORTEST_NAME)
+    for line in [text] if len(text) <= room else wrap(text, room, break_on_hyphens=False):
+        yield TextLine([*head, Toned(line, body.tone)], (about,) if about else ())
+        head = [Toned(" " * indent)]
+
+
+def _chart(chart: Chart, width: int) -> Iterator[TextLine]:
+    values = [value for _, value in chart.points if value and 0 < value < inf]
+    if not values:
+        return
+    top, floor = max(values), min(values) * chart.logarithmic
+
+    def height(value: float | None) -> float | None:
+        if value is None or value not in values:
+            return None
+        return (log(value) - log(floor) + 0.2) / (log(top) - log(floor) + 0.2) if floor else value / top
+
+    step = min(max((width - 8) // len(chart.points), 1), 6)
+    fractions = [part for _, v in chart.points for part in ([height(v)] * max(step - 1, 1) + [None])[:step]]
+    scale = [figure(top), *[""] * (CHART_HEIGHT - 2), figure(floor) if floor else "0"]
+    for mark, line in zip(scale, draw_columns(fractions, CHART_HEIGHT), strict=True):
+        yield TextLine([Toned(f"{mark:>6.6} │", "muted"), Toned(line, "bar")])
+    every = -(-8 // step)  # so that the labels do not touch
+    labels = "".join(plain(label).ljust(step * every) for label, _ in chart.points[::every])
+    yield TextLine([Toned(" " * 8 + labels.rstrip(), "muted")])
+
+
+def _beside(block: Beside, width: int | None) -> Iterator[TextLine]:
+    count = max(min(((width or 0) + PANEL_GAP) // (block.least + PANEL_GAP), len(block.panels)), 1)
+    each = width and (width + PANEL_GAP) // count - PANEL_GAP
+    for first in range(0, len(block.panels), count):
+        yield from [TextLine([])] * bool(first)
+        band = [lay_out(panel, each) for panel in block.panels[first : first + count]]
+        for *lines, last in zip_longest(*band, fillvalue=TextLine([])):
+            padded = (
+                [*line.parts, Toned(" " * ((each or 0) + PANEL_GAP - cell_len(line.text)))] for line in lines
+            )
+            abouts = tuple(about for line in (*lines, last) for about in line.abouts)
+            yield TextLine([*(part for parts in padded for part in parts), *last.parts], abouts)
