@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .assessment import Assessment
+from .burn import Burn
 from .diagnosis import Check, Verdict
 from .readings import Conditions
 from .results import Result
@@ -91,6 +92,7 @@ class Device(Described, frozen=True, kw_only=True):
     address: Address | None = None
     assessment: Assessment | None = None
     conditions: Conditions | None = None
+    burn: Burn | None = None
 
     @property
     def name(self) -> str:
