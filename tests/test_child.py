@@ -86,6 +86,19 @@ def test_a_child_gives_way_only_when_asked(child, low_priority, added):
     assert (niceness, session) == (min(os.nice(0) + added, 19), os.getsid(0))
 
 
+def test_what_a_child_prints_is_kept_when_it_ends_well(child):
+    logs = []
+    list(child("import ctypes; ctypes.CDLL(None).printf(b'Small BAR detected')", on_log=logs.append))
+    assert logs == ["Small BAR detected"]
+
+
+def test_a_child_whose_memory_runs_away_is_stopped(child, monkeypatch):
+    monkeypatch.setattr("cltop.child.watchdog.DRIVER_ALLOWANCE", 100 << 20)
+    with pytest.raises(ChildFailed, match="stopped for taking more than 100") as failure:
+        list(child("hoard = b'x' * (200 << 20); time.sleep(600)", memory_limit=0))
+    assert failure.value.kind == "memory"
+
+
 def test_silence_past_the_deadline_is_a_hang(child):
     seen = []
     with pytest.raises(ChildFailed, match=r"no answer within 0\.1 s") as failure:

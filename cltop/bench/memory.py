@@ -1,13 +1,9 @@
 """How much memory a test may take."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import psutil
-
 from cltop.model import Device
+from cltop.system.memory import free_memory as free_memory
 
 MIB = 1 << 20
 # What a device that reports no limits is taken to have: the least that OpenCL 1.x allows an allocation.
@@ -19,19 +15,6 @@ class Budget(NamedTuple):
     buffer: int  # any single buffer or image
 
 
-class _Controller(NamedTuple):
-    mount: str
-    limits: tuple[str, ...]
-    usage: str
-    reclaimable: str  # the line of memory.stat for cached files, which count as used but give way
-
-
-_CGROUP_V1 = _Controller(
-    "sys/fs/cgroup/memory", ("memory.limit_in_bytes",), "memory.usage_in_bytes", "total_inactive_file"
-)
-_CGROUP_V2 = _Controller("sys/fs/cgroup", ("memory.max", "memory.high"), "memory.current", "inactive_file")
-
-
 def memory_budget(device: Device, limit: int | None = None) -> Budget:
     """Half of the device's memory and half of the free RAM at most: drivers may shadow a buffer in RAM."""
     on_device = device.number("CL_DEVICE_GLOBAL_MEM_SIZE") or 2 * ASSUMED_BYTES
@@ -39,34 +22,3 @@ def memory_budget(device: Device, limit: int | None = None) -> Budget:
     if limit is not None:
         total = min(total, limit)
     return Budget(total, min(total, device.number("CL_DEVICE_MAX_MEM_ALLOC_SIZE") or ASSUMED_BYTES))
-
-
-def free_memory(root: Path = Path("/")) -> int:
-    """Bytes that this process can still take before the machine, or any cgroup above it, runs out."""
-    return max(0, min([psutil.virtual_memory().available, *_cgroup_headrooms(root)]))
-
-
-def _cgroup_headrooms(root: Path) -> Iterator[int]:
-    try:
-        memberships = (root / "proc/self/cgroup").read_text(errors="surrogateescape").splitlines()
-    except OSError:
-        return
-    for membership in memberships:
-        _, names, path = membership.split(":", 2)
-        if names and "memory" not in names.split(","):
-            continue
-        controller = _CGROUP_V1 if names else _CGROUP_V2
-        group = PurePosixPath(path.lstrip("/"))
-        for level in (group, *group.parents):  # a container sees its own group at the mount's top
-            yield from _headrooms(root / controller.mount / level, controller)
-
-
-def _headrooms(folder: Path, controller: _Controller) -> Iterator[int]:
-    used = 0
-    with suppress(OSError, ValueError):
-        used = int((folder / controller.usage).read_text())
-        stat = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-        used -= int(stat.get(controller.reclaimable, 0))
-    for name in controller.limits:
-        with suppress(OSError, ValueError):  # "max" means no limit
-            yield int((folder / name).read_text()) - used

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 # Starts every line of the channel, so that output from a preloaded library is not taken for an event.
 EVENT_MARK = b"\x1ecltop "
-# The child's first line: Python and our modules have loaded, and no driver has.
-START_MARK = b"start"
+# Precedes the child's process id, once Python and our modules have loaded, and no driver has.
+START_MARK = b"start "
 # Tells a finished child from one whose driver called exit(0).
 END_MARK = b"end"
 # Precedes an `Escaped`.

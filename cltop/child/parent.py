@@ -1,7 +1,5 @@
 """Starts a child, reads its events, and makes sure that it ends."""
 
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -14,9 +12,10 @@ from typing import IO, Any, Literal
 import msgspec
 
 from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK, START_MARK, Escaped
+from cltop.child.watchdog import Watchdog
+from cltop.system.process import ProcessTree, native
 
 POLL_SECONDS = 0.02
-LOW_PRIORITY = 10  # added to our niceness
 LOG_LINES = 40
 LOG_LINE_BYTES = 500
 
@@ -69,113 +68,100 @@ def run_child(
     deadline: float | Callable[[], float],
     cancel: threading.Event | None = None,
     low_priority: bool = False,
+    memory_limit: int | None = None,
+    on_log: Callable[[str], object] | None = None,
 ) -> Generator[Any, None, None]:
     """Yield the events of `python -m module`, which calls `serve`, decoded as `event_type`.
 
     `deadline` is the longest silence, in seconds; a callable is asked before each wait for an event.
+    A child is stopped before it exhausts the memory, or goes far past `memory_limit`, the user's for buffers.
+    `on_log` gets what a child printed if it ends well; otherwise ChildFailed has that.
     Consume the generator on one thread: Linux kills the child when the thread that started it ends.
     """
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", module],  # -P: files in the working directory shadow no module
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=env,
-        # A group of its own, so that a driver's compiler dies with it. Not a session: Linux shares
-        # the processor equally between sessions, whatever priority a child takes.
-        process_group=0,
-    )
-    assert process.stdin and process.stdout and process.stderr
-    if low_priority and sys.platform != "win32":  # before the request, so that a driver's threads inherit it
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + LOW_PRIORITY)
-    events: SimpleQueue[bytes | None] = SimpleQueue()
-    log: deque[bytes] = deque(maxlen=LOG_LINES)
-    log_reader = threading.Thread(target=_keep_tail, args=(process.stderr, log), daemon=True)
-    log_reader.start()
-    threading.Thread(target=_forward_events, args=(process.stdout, events), daemon=True).start()
+    child = _Child(module, env, low_priority)
+    watchdog: Watchdog | None = None
 
-    def final_log() -> str:
-        _kill(process)
-        log_reader.join(0.2)
-        return b"".join(log.copy()).decode(errors="replace").strip()
+    def poll() -> None:
+        if cancel is not None and cancel.is_set():
+            raise Cancelled
+        if watchdog and (complaint := watchdog.complaint()):
+            raise ChildFailed("crashed", complaint, child.end(), kind="memory")
 
-    started = False
     try:
-        with suppress(OSError):  # a child that died at once is reported below
-            process.stdin.write(msgspec.json.encode(request) + b"\n")
-            process.stdin.flush()
-        while True:
-            seconds = deadline() if callable(deadline) else deadline
-            line = _next_line(events, seconds, cancel)
-            if line == END_MARK:
-                return
-            if line is None:
-                reason, words = _cause_of_death(process.wait(seconds)), final_log()
-                if not started:
-                    reason = ": ".join(
-                        [f"its child process could not start ({reason})", *words.splitlines()[-1:]]
-                    )
-                raise ChildFailed("crashed", reason, words, internal=not started)
-            if line == START_MARK:
-                started = True
+        child.send(request)
+        while (line := child.next_line(deadline() if callable(deadline) else deadline, poll)) != END_MARK:
+            if line.startswith(START_MARK):
+                watchdog = Watchdog(int(line.removeprefix(START_MARK)), memory_limit)
+                child.started = True
             elif line.startswith(ERROR_MARK):
                 error = msgspec.json.decode(line.removeprefix(ERROR_MARK), type=Escaped)
-                words = f"{final_log()}\n{error.traceback}".strip()
+                log = f"{child.end()}\n{error.traceback}".strip()
                 raise ChildFailed(
-                    "crashed", error.reason, words, internal=bool(error.traceback), kind=error.kind
+                    "crashed", error.reason, log, internal=bool(error.traceback), kind=error.kind
                 )
             else:
                 yield msgspec.json.decode(line, type=event_type)
-    except (TimeoutError, subprocess.TimeoutExpired):
-        raise ChildFailed("hung", f"no answer within {seconds:g} s", final_log()) from None
     finally:
-        _kill(process)
+        log = child.end()
+    if on_log:
+        on_log(log)
+
+
+class _Child:
+    def __init__(self, module: str, env: Mapping[str, str], low_priority: bool) -> None:
+        # -P: files in the working directory shadow no module. -u: what a driver prints waits in no buffer.
+        command = [sys.executable, "-P", "-u", "-m", module]
+        pipe = subprocess.PIPE
+        self.process = ProcessTree(
+            command, low_priority=low_priority, stdin=pipe, stdout=pipe, stderr=pipe, env=env
+        )
+        self.started = False
+        self._lines: SimpleQueue[bytes | None] = SimpleQueue()
+        self._log: deque[bytes] = deque(maxlen=LOG_LINES)
+        self._log_reader = threading.Thread(target=self._keep_tail, args=(self.process.stderr,), daemon=True)
+        self._log_reader.start()
+        threading.Thread(target=self._forward_lines, args=(self.process.stdout,), daemon=True).start()
+
+    def send(self, request: msgspec.Struct) -> None:
+        assert self.process.stdin
+        with suppress(OSError):  # `next_line` reports a child that died at once
+            self.process.stdin.write(msgspec.json.encode(request) + b"\n")
+            self.process.stdin.flush()
+
+    def next_line(self, deadline: float, poll: Callable[[], None]) -> bytes:
+        # Counting polls, not reading a clock, keeps a suspended cltop from calling its children hung.
+        for _ in range(round(deadline / POLL_SECONDS) + 1):
+            poll()
+            with suppress(Empty, subprocess.TimeoutExpired):
+                if line := self._lines.get(timeout=POLL_SECONDS):
+                    return line
+                self._lines.put(None)  # the channel has closed, which a driver can do and live on
+                raise self._death(self.process.wait(POLL_SECONDS))
+        raise ChildFailed("hung", f"no answer within {deadline:g} s", self.end())
+
+    def end(self) -> str:
+        """Kills it, and returns the end of what it printed."""
+        assert self.process.stdin
+        self.process.end()
         with suppress(OSError):
-            process.stdin.close()
+            self.process.stdin.close()
+        self._log_reader.join(0.2)
+        return b"".join(self._log.copy()).decode(errors="replace").replace("\r\n", "\n").strip()
 
+    def _death(self, code: int) -> ChildFailed:
+        reason, log = native.cause_of_death(code), self.end()
+        if not self.started:
+            reason = ": ".join([f"its child process could not start ({reason})", *log.splitlines()[-1:]])
+        return ChildFailed("crashed", reason, log, internal=not self.started)
 
-def _next_line(
-    events: SimpleQueue[bytes | None], deadline: float, cancel: threading.Event | None
-) -> bytes | None:
-    # Counting polls, not reading a clock, keeps a suspended cltop from calling its children hung.
-    for _ in range(round(deadline / POLL_SECONDS) + 1):
-        if cancel is not None and cancel.is_set():
-            raise Cancelled
-        with suppress(Empty):
-            return events.get(timeout=POLL_SECONDS)
-    raise TimeoutError
+    def _forward_lines(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            for line in pipe:
+                if line.endswith(b"\n") and (event := line.partition(EVENT_MARK)[2].strip()):
+                    self._lines.put(event)
+        self._lines.put(None)
 
-
-def _forward_events(pipe: IO[bytes], events: SimpleQueue[bytes | None]) -> None:
-    with pipe:
-        for line in pipe:
-            if line.endswith(b"\n") and (event := line.partition(EVENT_MARK)[2].strip()):
-                events.put(event)
-    events.put(None)
-
-
-def _keep_tail(pipe: IO[bytes], log: deque[bytes]) -> None:
-    with pipe:
-        while line := pipe.readline(LOG_LINE_BYTES):
-            log.append(line)
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    # A process stuck inside a kernel driver cannot die; waiting for it would freeze us too.
-    # `wait` with a timeout would poll, and notice the end up to 50 ms late.
-    reaper = threading.Thread(target=process.wait, daemon=True)
-    reaper.start()
-    reaper.join(0.2)
-
-
-def _cause_of_death(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    cause = f"killed by signal {-code} ({signal.strsignal(-code)})"
-    return f"{cause}, usually for lack of memory" if -code == signal.SIGKILL else cause
+    def _keep_tail(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while line := pipe.readline(LOG_LINE_BYTES):
+                self._log.append(line)

@@ -7,7 +7,7 @@ import time
 
 import psutil
 
-from cltop.bench.memory import free_memory
+from cltop.system.memory import free_memory
 from cltop.text import size
 
 DRIVER_ALLOWANCE = 2 << 30  # beyond the user's limit, which is for buffers: compilers need room too

@@ -1,0 +1,68 @@
+"""Processes, libraries and the terminal on Linux, Android and macOS. windows.py has the same functions."""
+
+import ctypes
+import os
+import resource
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+assert sys.platform != "win32"
+
+LOW_PRIORITY = 10  # added to our niceness
+PR_SET_PDEATHSIG = 1
+
+
+def start_options(low_priority: bool) -> dict[str, Any]:
+    # Not a session: Linux shares the processor equally between sessions, whatever priority a child takes.
+    return {"process_group": 0}
+
+
+def adopt(pid: int, low_priority: bool) -> Callable[[], None]:
+    """Takes charge of a process just started. The result kills it and its descendants."""
+    if low_priority:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + LOW_PRIORITY)
+
+    def kill() -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
+            os.killpg(pid, signal.SIGKILL)
+
+    return kill
+
+
+def expect_trouble() -> None:
+    """For a child that has read its request: a crash is quiet, and it dies with its parent."""
+
+    def exit_with_parent() -> None:
+        os.read(0, 1)  # returns once the parent's end of the pipe is closed
+        os._exit(1)
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    if sys.platform in ("linux", "android"):
+        # Works even while a hung driver holds the interpreter's lock, which the thread needs.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        with suppress(OSError):  # when memory runs out, the kernel takes this process first
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def cause_of_death(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    cause = f"killed by signal {-code} ({signal.strsignal(-code)})"
+    return f"{cause}, usually for lack of memory" if -code == signal.SIGKILL else cause
+
+
+def is_trapped_crash(error: Exception) -> bool:
+    """Whether ctypes made this exception of a crash in a library."""
+    return False
+
+
+def reclaim_keyboard() -> None:
+    """Puts the terminal back on standard input, which held a file."""
+    os.dup2(os.open(os.ttyname(1), os.O_RDONLY), 0)
