@@ -1,7 +1,6 @@
 """Reads a device's sensors once a second, for as long as a widget shows them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
 
@@ -13,7 +12,6 @@ from cltop.text import size
 from cltop.tui.job import Job
 
 INTERVAL = 1.0
-FIRST_INTERVAL = 0.25  # rates need two readings, and nobody should wait a second for the first
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,7 @@ class Sampler:
                 self._job.start(lambda cancel: self._sample(device, cancel))
 
     def _sample(self, device: Device, cancel: Event) -> Iterator[Message]:
-        from cltop.sensors.monitor import open_monitor
+        from cltop.sensors.sampling import sample
 
-        with closing(open_monitor(device)) as monitor:
-            monitor.read(self._processes)
-            pause = FIRST_INTERVAL
-            while not cancel.wait(pause):
-                yield self.Sampled(device, monitor.read(self._processes))
-                pause = INTERVAL
+        for _, readings in sample([device], cancel, interval=INTERVAL, processes=self._processes):
+            yield self.Sampled(device, readings[device.id])

@@ -3,14 +3,15 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from threading import Event, Thread
 from typing import Self
 
 from cltop.model import Device, Reading
 from cltop.model.readings import Conditions
-from cltop.sensors.monitor import open_monitor
+from cltop.sensors.sampling import Sensors
 
 BEFORE_SECONDS = 0.1  # the run waits this long, since a load is a rate
 LONGEST_WAIT_SECONDS = 2.0  # for a source that is slow to start
@@ -24,26 +25,27 @@ class Witness:
 
     def __init__(self, devices: Sequence[Device], root: Path = Path("/")) -> None:
         self._devices = devices
-        self._monitors = {device.key: open_monitor(device, root, pauses=False) for device in devices}
-        self._before: dict[Hashable, float | None] = {}
-        self._during: dict[Hashable, list[Reading]] = {device.key: [] for device in devices}
+        self._sensors = Sensors(devices, root, pauses=False)
+        self._before: dict[str, float | None] = {}
+        self._during: dict[str, list[Reading]] = {device.id: [] for device in devices}
         self._current: Device | None = None
         self._ended = Event()
 
     def __enter__(self) -> Self:
         give_up = time.monotonic() + LONGEST_WAIT_SECONDS
-        self._read_all()
+        self._sensors.read(False)
         while True:
             started, own_time = time.monotonic(), time.process_time()
             time.sleep(BEFORE_SECONDS)
-            readings = self._read_all()
-            if not any(reading.pending for reading in readings) or time.monotonic() > give_up:
+            readings = self._sensors.read(False)
+            if not any(reading.pending for reading in readings.values()) or time.monotonic() > give_up:
                 break
         own_percent = 100 * (time.process_time() - own_time) / (time.monotonic() - started)
-        for device, reading in zip(self._devices, readings, strict=True):
+        for device in self._devices:
+            reading = readings[device.id]
             load = 0 if reading.asleep else reading.load_percent
             ours = own_percent / (os.cpu_count() or 1) if device.is_cpu else 0
-            self._before[device.key] = None if load is None else round(max(load - ours, 0))
+            self._before[device.id] = None if load is None else round(max(load - ours, 0))
         Thread(target=self._watch, name="witness", daemon=True).start()
         return self
 
@@ -54,7 +56,7 @@ class Witness:
         self._current = device
 
     def conditions(self, device: Device) -> Conditions:
-        readings = list(self._during[device.key])
+        readings = list(self._during[device.id])
         busy = (now for now in readings if now.load_percent is None or now.load_percent >= BUSY_PERCENT)
         told = [now.throttled for now in busy if now.throttled is not None]
         causes = Counter(cause for throttled in told for cause in throttled)
@@ -62,19 +64,13 @@ class Witness:
             cause for cause, count in causes.most_common() if count >= THROTTLED_SHARE * len(told)
         )
         return Conditions(
-            load_before_percent=self._before.get(device.key),
+            load_before_percent=self._before.get(device.id),
             throttled=lasting if told else None,
             pcie=max((now.pcie for now in readings if now.pcie), key=lambda link: link.lanes, default=None),
         )
 
-    def _read_all(self) -> list[Reading]:
-        return [self._monitors[device.key].read(False) for device in self._devices]
-
     def _watch(self) -> None:
-        try:
+        with closing(self._sensors):
             while not self._ended.wait(INTERVAL):
                 if device := self._current:
-                    self._during[device.key].append(self._monitors[device.key].read(False))
-        finally:
-            for monitor in self._monitors.values():
-                monitor.close()
+                    self._during[device.id] += self._sensors.read(False, only=device).values()

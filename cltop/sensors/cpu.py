@@ -8,9 +8,8 @@ import psutil
 
 from cltop.model import Process, Reading
 from cltop.sensors import sysfs
-from cltop.sensors.processes import ProcessList
 from cltop.sensors.rates import Paced, Rate
-from cltop.sensors.reading import MOST_PROCESSES, Monitor, busiest
+from cltop.sensors.source import MOST_PROCESSES, Monitor, ProcessList, busiest
 
 # hwmon chips, each with its files in order of preference. psutil's sensors_temperatures would
 # read every chip in the machine, and so wake sleeping GPUs and disks.

@@ -1,33 +1,21 @@
-"""A GPU as the kernel knows it, and what the sources that read sysfs have in common."""
+"""What the sources that read a GPU through sysfs have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from cltop.model import Reading
 from cltop.sensors import sysfs
 from cltop.sensors.drm_clients import DrmClients
-from cltop.sensors.processes import ProcessList
-from cltop.sensors.reading import Monitor, sentences
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gpu:
-    root: Path
-    driver: str  # the kernel driver's name
-    folder: Path | None = None  # in sysfs; None where only NVML knows the GPU
-    pci_address: str = ""
-    uuid: str = ""
-    note: str = ""  # how it was matched, if by neither of the two
+from cltop.sensors.match import GpuSite
+from cltop.sensors.source import Monitor, ProcessList, sentences
 
 
 class SysfsGpu(Monitor):
     """A subclass reads its driver's sensors; the processes come from DRM fdinfo."""
 
-    def __init__(self, gpu: Gpu) -> None:
+    def __init__(self, gpu: GpuSite) -> None:
         assert gpu.folder
         self.folder = gpu.folder
         self.hwmon = sysfs.numbered(gpu.folder / "hwmon", "hwmon")

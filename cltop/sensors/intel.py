@@ -1,23 +1,61 @@
-"""What Intel's two kernel drivers share: they count idle time and energy, not load and power."""
+"""Intel GPUs. Both kernel drivers count idle time and energy, not load and power."""
+
+from dataclasses import dataclass
+from pathlib import Path
 
 from cltop.model import Reading
-from cltop.sensors.gpu import Gpu, SysfsGpu
+from cltop.sensors import sysfs
+from cltop.sensors.gpu import SysfsGpu
+from cltop.sensors.match import GpuSite
 from cltop.sensors.rates import Rate
 
 
+@dataclass(frozen=True, kw_only=True)
+class IntelFiles:
+    """Where there are several, the first that reads counts."""
+
+    idle_ms: list[Path]
+    microjoules: list[Path]
+    temperature: Path
+    mhz: list[Path]
+
+
 class IntelGpu(SysfsGpu):
-    def __init__(self, gpu: Gpu) -> None:
+    def __init__(self, gpu: GpuSite) -> None:
         super().__init__(gpu)
+        self._files = (_xe if gpu.driver == "xe" else _i915)(self.folder, self.hwmon)
         self._idle, self._energy = Rate(), Rate()
 
-    def from_counters(
-        self, *, idle_seconds: float | None, joules: float | None, celsius: float | None, mhz: float | None
-    ) -> Reading:
+    def sensors(self) -> Reading:
+        idle_seconds = sysfs.number(*self._files.idle_ms, per=1000)
         idle = self._idle.per_second(idle_seconds)
         return Reading(
             load_percent=None if idle is None else max(0.0, 100 * (1 - idle)),
-            temperature_c=celsius,
-            power_w=self._energy.per_second(joules),
-            clock_mhz=mhz,
+            temperature_c=sysfs.celsius(self._files.temperature),
+            power_w=self._energy.per_second(sysfs.number(*self._files.microjoules, per=1e6)),
+            clock_mhz=sysfs.number(*self._files.mhz),
             note="" if idle_seconds is None else "Load is the time outside the idle state, an upper bound.",
         )
+
+
+def _i915(folder: Path, hwmon: Path) -> IntelFiles:
+    card = sysfs.numbered(folder / "drm", "card")
+    places = (card / "gt/gt0", card / "power")  # the second is that of older kernels
+    return IntelFiles(
+        # With the idle state switched off its counter stands still, which would read as full load.
+        idle_ms=[place / "rc6_residency_ms" for place in places if sysfs.number(place / "rc6_enable") != 0],
+        microjoules=[hwmon / "energy1_input"],
+        temperature=hwmon / "temp1_input",
+        mhz=[card / "gt_act_freq_mhz", card / "gt_cur_freq_mhz"],
+    )
+
+
+def _xe(folder: Path, hwmon: Path) -> IntelFiles:
+    graphics = folder / "tile0/gt0"
+    return IntelFiles(
+        idle_ms=[graphics / "gtidle/idle_residency_ms"],
+        # Channel 1 is the whole card, which few boards meter; channel 2 is the chip.
+        microjoules=sorted(hwmon.glob("energy[12]_input"))[:1],
+        temperature=hwmon / "temp2_input",
+        mhz=[graphics / "freq0/act_freq", graphics / "freq0/cur_freq"],
+    )

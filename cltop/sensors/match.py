@@ -1,16 +1,28 @@
 """Finds the hardware behind an OpenCL device. No readings are better than another device's."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from cltop.model import Device
 from cltop.opencl.pci import pci_address
 from cltop.sensors import sysfs
-from cltop.sensors.gpu import Gpu
 
 NVIDIA = 0x10DE
 GPU_CLASSES = ("0x03", "0x12")  # display controllers and processing accelerators
 # GPUs without a PCI address: a word of the device's name, and the kernel drivers of that family.
 BUILT_IN_GPUS = {"Mali": ("panfrost", "panthor", "mali"), "Adreno": ("adreno", "kgsl-3d")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpuSite:
+    """Where the system keeps a GPU."""
+
+    root: Path
+    driver: str  # the kernel driver's name
+    folder: Path | None = None  # in sysfs; None where only NVML knows the GPU
+    pci_address: str = ""
+    uuid: str = ""
+    note: str = ""  # how it was matched, if by neither of the two
 
 
 class NoMatch(Exception):
@@ -22,7 +34,7 @@ def pci_gpus(root: Path) -> list[Path]:
     return [folder for folder in folders if sysfs.text(folder / "class").startswith(GPU_CLASSES)]
 
 
-def find_gpu(device: Device, root: Path) -> Gpu:
+def find_gpu(device: Device, root: Path) -> GpuSite:
     """Reads only what the kernel has on record, so it wakes nothing."""
     address, uuid = pci_address(device) or "", device.text("CL_DEVICE_UUID_KHR")
     vendor = device.number("CL_DEVICE_VENDOR_ID") or 0
@@ -40,7 +52,9 @@ def find_gpu(device: Device, root: Path) -> Gpu:
     # NVML finds a GPU by itself, also where sysfs does not show it, as on Windows.
     if vendor == NVIDIA and (uuid or (address and not found)) and not _under_other_driver(same_vendor):
         folder = found[0] if len(found) == 1 else None
-        return Gpu(root=root, driver="nvidia", folder=folder, pci_address="" if found else address, uuid=uuid)
+        return GpuSite(
+            root=root, driver="nvidia", folder=folder, pci_address="" if found else address, uuid=uuid
+        )
     if not (root / "sys").is_dir():
         raise NoMatch("Outside Linux, cltop has live readings for processors and NVIDIA GPUs only.")
     if len(found) > 1:
@@ -66,12 +80,12 @@ def _under_other_driver(nvidia_gpus: list[Path]) -> bool:
     return bool(nvidia_gpus) and "nvidia" not in map(sysfs.driver_name, nvidia_gpus)
 
 
-def _gpu_at(folder: Path, root: Path, *, pci_address: str = "", uuid: str = "", note: str = "") -> Gpu:
+def _gpu_at(folder: Path, root: Path, *, pci_address: str = "", uuid: str = "", note: str = "") -> GpuSite:
     driver = sysfs.driver_name(folder)
-    return Gpu(root=root, driver=driver, folder=folder, pci_address=pci_address, uuid=uuid, note=note)
+    return GpuSite(root=root, driver=driver, folder=folder, pci_address=pci_address, uuid=uuid, note=note)
 
 
-def _built_in_gpu(device: Device, root: Path) -> Gpu:
+def _built_in_gpu(device: Device, root: Path) -> GpuSite:
     governed = [link.resolve() for link in (root / "sys/class/devfreq").glob("*/device")]
     for family, drivers in BUILT_IN_GPUS.items():
         found = [folder for folder in governed if sysfs.driver_name(folder) in drivers]

@@ -1,11 +1,12 @@
 """NVIDIA GPUs. NVML is a vendor library that can hang or crash, so only `nvml_child` loads it."""
 
 import os
-import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
+from threading import Event, Lock, Thread
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -14,70 +15,112 @@ from msgspec.structs import replace
 from cltop.child.parent import Cancelled, ChildFailed, run_child
 from cltop.model import Device, Reading
 from cltop.sensors import sysfs
-from cltop.sensors.gpu import Gpu
-from cltop.sensors.match import NoMatch, find_gpu, pci_gpus
-from cltop.sensors.reading import Monitor
+from cltop.sensors.match import GpuSite, NoMatch, find_gpu, pci_gpus
 from cltop.sensors.sleep import is_asleep
+from cltop.sensors.source import Monitor
 
 DEADLINE_SECONDS = 15.0  # NVML takes seconds to start on a GPU that nothing else has open
+GATHER_SECONDS = 0.05  # for the other GPUs to join, before the child starts
 STALE_SECONDS = 4.0
-UNREAD_SECONDS = 5.0  # the child ends once nobody reads its values
 RETRY_SECONDS = 60.0
 
 WAITING = Reading(pending=True, note="Waiting for NVML.")
 WOULD_WAKE = Reading(note="An NVIDIA GPU is asleep, and starting NVML could wake it.")
 
 
-class Request(Struct, frozen=True):
-    question: Literal["readings", "memory bus"]
+class NvmlGpu(Struct, frozen=True):
     pci_address: str
     uuid: str
-    folders: tuple[str, ...]  # in sysfs, of the GPUs that may be the one asked about
+    folders: tuple[str, ...]  # in sysfs, of the GPUs that may be this one
+
+
+class NvmlQuestion(Struct, frozen=True):
+    topic: Literal["readings", "memory bus"]
+    gpus: Sequence[NvmlGpu]
 
 
 class Nvml(Monitor):
     """Answers at once, with the latest values that the child sent."""
 
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu = gpu
-        self._nvidia_gpus = _nvidia_gpus(gpu.root)
-        self._closed = threading.Event()
-        self._listener: threading.Thread | None = None
-        self._latest, self._expires = WAITING, 0.0
-        self._last_read = 0.0
+    def __init__(self, gpu: GpuSite) -> None:
+        self._gpu, self._relay = _described(gpu), _relay(gpu.root)
+        self._relay.join(self, self._gpu)
 
     def read(self, processes: bool) -> Reading:
-        now = self._last_read = time.monotonic()
-        if now < self._expires:
-            return self._latest if processes else replace(self._latest, processes=())
-        if not (self._listener and self._listener.is_alive()):
-            if any(map(is_asleep, self._nvidia_gpus)):
-                return WOULD_WAKE
-            self._listener = threading.Thread(target=self._listen, name="nvml", daemon=True)
-            self._listener.start()
-        return WAITING
+        reading = self._relay.latest(self._gpu)
+        return reading if processes else replace(reading, processes=())
 
     def close(self) -> None:
-        self._closed.set()
+        self._relay.leave(self)
 
-    def _listen(self) -> None:
+
+class NvmlRelay:
+    """One child for all GPUs and all who read them. It ends when the last reader leaves."""
+
+    def __init__(self, root: Path) -> None:
+        self._folders = _nvidia_gpus(root)
+        self._lock = Lock()
+        self._readers: dict[Nvml, NvmlGpu] = {}
+        self._answers: dict[NvmlGpu, tuple[Reading, float]] = {}  # each with the time at which it expires
+        self._stop: Event | None = None  # of the thread that listens
+
+    def join(self, reader: Nvml, gpu: NvmlGpu) -> None:
+        with self._lock:
+            self._readers[reader] = gpu
+
+    def leave(self, reader: Nvml) -> None:
+        with self._lock:
+            self._readers.pop(reader, None)
+            if self._stop and not self._readers:
+                self._stop.set()
+
+    def latest(self, gpu: NvmlGpu) -> Reading:
+        reading, expires = self._answers.get(gpu, (WAITING, 0))
+        if time.monotonic() < expires:
+            return reading
+        if any(map(is_asleep, self._folders)):
+            return WOULD_WAKE
+        with self._lock:
+            if not self._stop or self._stop.is_set():
+                self._stop = Event()
+                Thread(target=self._listen, args=(self._stop,), name="nvml", daemon=True).start()
+        return WAITING
+
+    def _wanted(self) -> list[NvmlGpu]:
+        with self._lock:
+            return list(dict.fromkeys(self._readers.values()))
+
+    def _listen(self, stop: Event) -> None:
         try:
-            with closing(_ask(self._gpu, "readings", Reading, self._closed)) as readings:
-                for reading in readings:
-                    self._latest, self._expires = reading, time.monotonic() + STALE_SECONDS
-                    if time.monotonic() - self._last_read > UNREAD_SECONDS:
+            while not stop.wait(GATHER_SECONDS):
+                gpus = self._wanted()
+                with closing(_ask(NvmlQuestion("readings", gpus), list[Reading], stop)) as answers:
+                    for readings in answers:
+                        self._keep(gpus, readings, STALE_SECONDS)
+                        if set(self._wanted()) != set(gpus) and not any(map(is_asleep, self._folders)):
+                            break  # a new child takes the new set
+                    else:
                         return
         except Cancelled:
             pass
         except (ChildFailed, OSError) as error:
-            reason = str(error).rpartition("NvmlFailed: ")[2].rstrip(".")
-            self._latest = Reading(note=f"NVML failed: {reason}. `cltop doctor` may say why.")
-            self._expires = time.monotonic() + RETRY_SECONDS
+            self._keep(gpus, [failure(error)] * len(gpus), RETRY_SECONDS)
+        finally:
+            stop.set()
+
+    def _keep(self, gpus: list[NvmlGpu], readings: list[Reading], seconds: float) -> None:
+        for gpu, reading in zip(gpus, readings, strict=True):
+            self._answers[gpu] = reading, time.monotonic() + seconds
 
 
-def memory_bus(
-    device: Device, root: Path = Path("/"), cancel: threading.Event | None = None
-) -> tuple[int, int] | None:
+_relay = cache(NvmlRelay)
+
+
+def failure(error: Exception) -> Reading:
+    return Reading(note=f"NVML failed: {str(error).rstrip('.')}. `cltop doctor` may say why.")
+
+
+def memory_bus(device: Device, root: Path = Path("/"), cancel: Event | None = None) -> tuple[int, int] | None:
     """The memory's highest clock in MHz and its bus width in bits, where NVML knows them.
 
     Waits for a child. It wakes no GPU, so ask while the device is in use or just after.
@@ -87,7 +130,9 @@ def memory_bus(
     with suppress(NoMatch, ChildFailed, Cancelled, OSError):
         gpu = find_gpu(device, root)
         if gpu.driver == "nvidia" and not any(map(is_asleep, _nvidia_gpus(root))):
-            with closing(_ask(gpu, "memory bus", tuple[int, int], cancel)) as answers:
+            with closing(
+                _ask(NvmlQuestion("memory bus", [_described(gpu)]), tuple[int, int], cancel)
+            ) as answers:
                 return next(answers, None)
     return None
 
@@ -96,17 +141,15 @@ def _nvidia_gpus(root: Path) -> list[Path]:
     return [folder for folder in pci_gpus(root) if sysfs.driver_name(folder) == "nvidia"]
 
 
-def _ask(
-    gpu: Gpu,
-    question: Literal["readings", "memory bus"],
-    answer_type: Any,
-    cancel: threading.Event | None = None,
-) -> Generator[Any, None, None]:
+def _described(gpu: GpuSite) -> NvmlGpu:
     folders = [gpu.folder] if gpu.folder else _nvidia_gpus(gpu.root)
-    request = Request(question, gpu.pci_address, gpu.uuid, tuple(map(str, folders)))
+    return NvmlGpu(gpu.pci_address, gpu.uuid, tuple(map(str, folders)))
+
+
+def _ask(question: NvmlQuestion, answer_type: Any, cancel: Event | None) -> Generator[Any, None, None]:
     return run_child(
         "cltop.sensors.nvml_child",
-        request,
+        question,
         answer_type,
         env=os.environ,
         deadline=DEADLINE_SECONDS,

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
 import psutil
 import pynvml
 
+from cltop.child import ForeignError
 from cltop.child.serve import serve
 from cltop.model import Process, Reading
 from cltop.sensors import sysfs
-from cltop.sensors.nvml import Request
-from cltop.sensors.reading import busiest
-from cltop.sensors.sleep import is_asleep
+from cltop.sensors.nvml import NvmlGpu, NvmlQuestion, failure
+from cltop.sensors.sleep import ASLEEP, is_asleep
+from cltop.sensors.source import busiest
 
 SAMPLE_SECONDS = 1
 SAMPLES_PER_PROCESS_LIST = 3
@@ -25,43 +26,51 @@ PROCESS_LISTS = (
 )
 
 
-class NvmlFailed(Exception):
-    """NVML's own words for why it cannot read this GPU at all."""
-
-
-def answer(request: Request) -> Iterator[Reading | tuple[int, int]]:
-    def asleep() -> bool:
-        return any(is_asleep(Path(folder)) for folder in request.folders)
-
-    if asleep():
+def answer(question: NvmlQuestion) -> Iterator[list[Reading] | tuple[int, int]]:
+    if any(map(_asleep, question.gpus)):
         return
     try:
         pynvml.nvmlInit()
-        gpu = _find(request)
-        if request.question == "memory bus":
+        if question.topic == "memory bus":
+            gpu = _find(question.gpus[0])
             mhz = _optional(pynvml.nvmlDeviceGetMaxClockInfo, gpu, pynvml.NVML_CLOCK_MEM)
             bits = _optional(pynvml.nvmlDeviceGetMemoryBusWidth, gpu)
             yield from [(mhz, bits)] if mhz and bits else []
             return
+    except pynvml.NVMLError as error:
+        raise ForeignError(str(error), kind="nvml") from error
+    streams = [_readings(gpu) for gpu in question.gpus]
+    while not all(map(_asleep, question.gpus)):
+        yield [next(stream) for stream in streams]
+        time.sleep(SAMPLE_SECONDS)
+
+
+def _readings(wanted: NvmlGpu) -> Iterator[Reading]:
+    """Endless. A GPU that is lost or unknown costs the others nothing."""
+    try:
+        gpu = _find(wanted)
         for sample in count():
-            if asleep():
-                return
+            while _asleep(wanted):
+                yield Reading(asleep=True, note=ASLEEP)
             if sample % SAMPLES_PER_PROCESS_LIST == 0:
                 processes = _processes(gpu)
             yield _reading(gpu, processes)
-            time.sleep(SAMPLE_SECONDS)
     except pynvml.NVMLError as error:
-        raise NvmlFailed(error) from error
+        yield from repeat(failure(error))
 
 
-def _find(request: Request) -> Any:
+def _asleep(gpu: NvmlGpu) -> bool:
+    return any(is_asleep(Path(folder)) for folder in gpu.folders)
+
+
+def _find(gpu: NvmlGpu) -> Any:
     try:
-        if request.pci_address:
-            return pynvml.nvmlDeviceGetHandleByPciBusId(request.pci_address)
+        if gpu.pci_address:
+            return pynvml.nvmlDeviceGetHandleByPciBusId(gpu.pci_address)
     except pynvml.NVMLError:
-        if not request.uuid:
+        if not gpu.uuid:
             raise
-    return pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{request.uuid}")
+    return pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{gpu.uuid}")
 
 
 def _optional(query: Callable[..., Any], *arguments: Any) -> Any:
@@ -115,4 +124,4 @@ def _name(pid: int) -> str:
 
 
 if __name__ == "__main__":
-    serve(answer, Request)
+    serve(answer, NvmlQuestion)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cltop.model import Reading
 from cltop.sensors import sysfs
-from cltop.sensors.reading import Monitor
+from cltop.sensors.source import Monitor
 
 IDLE_PERCENT = 3
 PATIENCE_SECONDS = 10  # of idleness, before polling pauses

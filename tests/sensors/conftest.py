@@ -4,9 +4,18 @@ import time
 import pytest
 
 from cltop.model import Address, Device
-from cltop.sensors.monitor import open_monitor
+from cltop.sensors.sampling import Sensors
 
 VENDORS = {"amdgpu": 0x1002, "nvidia": 0x10DE, "nouveau": 0x10DE, "i915": 0x8086, "xe": 0x8086}
+
+
+class OneDevice(Sensors):
+    def __init__(self, device, root):
+        super().__init__([device], root)
+
+    def read(self, processes):
+        (reading,) = super().read(processes).values()
+        return reading
 
 
 class Machine:
@@ -64,7 +73,7 @@ class Machine:
         return Device(id="0:0", address=Address(platform=0, device=0), properties=properties | more)
 
     def monitor(self, *arguments, **keywords):
-        self.monitors.append(open_monitor(self.device(*arguments, **keywords), self.root))
+        self.monitors.append(OneDevice(self.device(*arguments, **keywords), self.root))
         return self.monitors[-1]
 
 

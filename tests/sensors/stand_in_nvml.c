@@ -1,4 +1,5 @@
-/* Stands in for libnvidia-ml.so.1, so that tests run the real bindings. It knows one GPU,
+/* Stands in for libnvidia-ml.so.1, so that tests run the real bindings. It knows GPUs
+ * on the buses 03 and 10 to 17,
  * and like an older driver it lacks some versions of some queries.
  * NVML_FAULT picks a fault. Each start appends the process id to the file NVML_STARTS. */
 #include <signal.h>
@@ -31,7 +32,9 @@ int nvmlInitWithFlags(unsigned flags) {
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char *address, void **gpu) {
-    return strcmp(address, "0000:03:00.0") ? NOT_FOUND : OK;
+    long bus = strtol(address + 5, NULL, 16);
+    *gpu = (void *)(bus == 3 ? 0 : bus);
+    return bus == 3 || (bus >= 0x10 && bus <= 0x17) ? OK : NOT_FOUND;
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **gpu) {
@@ -39,7 +42,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, void **gpu) {
 }
 
 int nvmlDeviceGetUtilizationRates(void *gpu, unsigned *rates) { return give(rates, fault("idle") ? 0 : 93); }
-int nvmlDeviceGetTemperature(void *gpu, int sensor, unsigned *celsius) { return give(celsius, 67); }
+int nvmlDeviceGetTemperature(void *gpu, int sensor, unsigned *celsius) { return give(celsius, 67 + (long)gpu); }
 int nvmlDeviceGetPowerUsage(void *gpu, unsigned *milliwatts) { return give(milliwatts, 215500); }
 int nvmlDeviceGetClockInfo(void *gpu, int clock, unsigned *mhz) { return give(mhz, clock == CLOCK_SM ? 1905 : 1); }
 int nvmlDeviceGetMemoryBusWidth(void *gpu, unsigned *bits) { return give(bits, 384); }

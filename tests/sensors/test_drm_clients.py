@@ -3,8 +3,8 @@ import tracemalloc
 
 import pytest
 
+from cltop.model import Process
 from cltop.sensors import drm_clients, sysfs
-from cltop.sensors.monitor import Process
 
 
 def client(id, *, address="0000:03:00.0", vram=1, **seconds):

@@ -4,9 +4,11 @@ import sys
 import pytest
 from msgspec.structs import replace
 
+from cltop.model import Reading
 from cltop.probe.machine import probe_machine
+from cltop.sensors import sysfs
 from cltop.sensors.match import find_gpu
-from cltop.sensors.monitor import Reading, open_monitor
+from cltop.sensors.sampling import Sensors
 from support.drivers import REAL_DRIVERS
 from support.fake_driver import fake_driver
 
@@ -33,6 +35,19 @@ def two_gpus(machine):
 def test_each_gpu_has_its_own_readings(two_gpus):
     assert two_gpus.monitor("0000:03:00.0").read(False).load_percent == 11
     assert two_gpus.monitor("0000:0a:00.0").read(False).load_percent == 22
+
+
+def test_devices_on_one_piece_of_hardware_are_read_once(two_gpus, monkeypatch):
+    two_gpus.write("sys/class/hwmon/hwmon0", {"name": "k10temp", "temp2_input": 51000})
+    twins = [two_gpus.device(), two_gpus.device(None, vendor=AMD, **topology("0000:03:00.0"))]
+    twins += [two_gpus.device(None, kind="CPU"), two_gpus.device(None, name="llvmpipe")]
+    sensors = Sensors([replace(twin, id=f"{n}:0") for n, twin in enumerate(twins)], two_gpus.root)
+    files, read = [], sysfs.text
+    monkeypatch.setattr(sysfs, "text", lambda file: files.append(file.name) or read(file))
+    readings = list(sensors.read(False).values())
+    assert [now.load_percent for now in readings[:2]] == [11, 11]
+    assert [(now.temperature_c, "software" in now.note) for now in readings[2:]] == [(51, False), (51, True)]
+    assert files.count("gpu_busy_percent") == files.count("temp2_input") == 1
 
 
 def test_two_gpus_of_a_vendor_are_not_guessed_between(two_gpus):
@@ -85,7 +100,7 @@ def test_a_processor_is_not_taken_for_its_vendors_gpu(machine):
 @pytest.mark.parametrize("kind", ["CPU", "GPU"])
 def test_a_device_from_a_file_has_no_readings(two_gpus, kind):
     device = replace(two_gpus.device(kind=kind), address=None)
-    assert "from a file" in why_none(open_monitor(device, two_gpus.root))
+    assert "from a file" in Sensors([device], two_gpus.root).read(True)["0:0"].note
 
 
 def test_a_system_without_sysfs_says_so(machine):
@@ -94,7 +109,7 @@ def test_a_system_without_sysfs_says_so(machine):
 
 
 def test_the_monitor_imports_no_driver_library():
-    code = "import sys, cltop.sensors.monitor; print({'pynvml', 'pyopencl', 'numpy'} & set(sys.modules))"
+    code = "import sys, cltop.sensors.sampling; print({'pynvml', 'pyopencl', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -103,7 +118,7 @@ def test_real_software_drivers_are_read_as_the_processor(use_driver, monkeypatch
     use_driver(driver)
     monkeypatch.setenv("RUSTICL_DEVICE_TYPE", "gpu")
     (device,) = probe_machine(thorough=False).devices
-    reading = open_monitor(device).read(False)
+    reading = Sensors([device]).read(False)[device.id]
     assert reading.source == "psutil"
     assert ("software" in reading.note) == (driver in ("rusticl", "oclgrind"))
 

@@ -1,14 +1,16 @@
 import os
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 from msgspec.structs import replace
 
+from cltop.model import Process, Reading
 from cltop.sensors import nvml, sleep
-from cltop.sensors.monitor import Process, Reading
+from cltop.sensors.sampling import Sensors
 from support.drivers import require_program
 
 NVIDIA = 0x10DE
@@ -51,7 +53,7 @@ def until(condition):
 
 
 def first_answer(monitor, processes=False):
-    until(lambda: nvml.WAITING.note not in monitor.read(processes).note)
+    until(lambda: not monitor.read(processes).pending)
     return monitor.read(processes)
 
 
@@ -120,8 +122,9 @@ def test_a_failure_is_named_and_not_retried_at_once(machine, monkeypatch, starte
     assert reading == Reading(source="NVML", note=reading.note)
     assert reading.note.startswith(f"NVML failed: {cause}")
     assert ".." not in reading.note
-    until_ended(started())
     assert monitor.read(False) == reading
+    monitor.close()
+    until_ended(started())
 
 
 def test_old_values_are_not_shown_as_current(machine, monkeypatch, started):
@@ -144,19 +147,40 @@ def test_nvml_is_not_started_while_another_nvidia_gpu_sleeps(machine, started):
     assert first_answer(monitor) == BUSY
 
 
-def test_the_child_stops_by_itself_when_the_gpu_falls_asleep(machine, monkeypatch, started):
-    monkeypatch.setattr(nvml, "UNREAD_SECONDS", 600)
+def test_the_child_stops_by_itself_when_the_gpu_falls_asleep(machine, started):
     gpu = machine.gpu("nvidia")
     first_answer(machine.monitor())
     machine.write(gpu, {"power/runtime_status": "suspended"})
     until_ended(started())
 
 
-def test_the_child_ends_when_nobody_reads(machine, monkeypatch, started):
+def test_all_gpus_and_all_readers_share_one_child(machine, started):
+    addresses = [f"0000:{bus:02x}:00.0" for bus in range(0x10, 0x19)]
+    for address in addresses:
+        machine.gpu("nvidia", address=address)
+    devices = [replace(machine.device(address), id=address) for address in addresses]
+    with closing(Sensors(devices, machine.root)) as sensors:
+        until(lambda: not any(now.pending for now in sensors.read(False).values()))
+        *known, unknown = sensors.read(False).values()
+        assert [now.temperature_c for now in known] == list(range(83, 91))
+        assert "Not Found" in unknown.note
+        second_reader = machine.monitor(addresses[0])
+        assert second_reader.read(False) == known[0]
+        second_reader.close()
+        assert sum(map(psutil.pid_exists, started())) == 1
+    until(lambda: not any(map(psutil.pid_exists, started())))
+
+
+def test_a_gpu_that_falls_asleep_leaves_the_other_its_readings(machine, monkeypatch, started):
+    monkeypatch.setattr(nvml, "STALE_SECONDS", 1.5)
     machine.gpu("nvidia")
-    first_answer(machine.monitor())
-    monkeypatch.setattr(nvml, "UNREAD_SECONDS", 0)
-    until_ended(started())
+    dozing = machine.gpu("nvidia", address="0000:10:00.0")
+    monitors = [machine.monitor(), machine.monitor("0000:10:00.0")]
+    assert [first_answer(monitor).temperature_c for monitor in monitors] == [67, 83]
+    machine.write(dozing, {"power/runtime_status": "suspended"})
+    assert monitors[1].read(False).asleep
+    time.sleep(2)
+    until(lambda: monitors[0].read(False) == BUSY)
 
 
 def test_nvml_lets_go_of_an_idle_gpu(machine, monkeypatch, started):

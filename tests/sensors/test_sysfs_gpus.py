@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from cltop.sensors.monitor import Reading
+from cltop.model import Reading
 
 AMD_FILES = {
     "gpu_busy_percent": 87,
