@@ -66,6 +66,8 @@ def _check_size(size: int) -> None:
 
 
 def _read_bytes(path: str | Path) -> bytes:
+    if path == "-" and sys.stdin is None:
+        raise InputError("it is closed; pipe a tool's output in, or name a file")
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             data = file.read(LIMIT + 1)

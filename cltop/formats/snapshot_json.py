@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from collections import Counter
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -14,6 +16,10 @@ from cltop.model import Snapshot
 
 FORMAT = "cltop"
 FORMAT_VERSION = 1
+DEEPEST = 64  # no tool's JSON nests beyond ten; hundreds would overflow the stack of whatever shows them
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*"?')
+_STRING_OR_RECORD_END = re.compile(rf"({_STRING.pattern})|[}}\]],")
+_BRACKET = re.compile(r"[][{}]")
 
 
 class _Header(msgspec.Struct):
@@ -22,17 +28,31 @@ class _Header(msgspec.Struct):
 
 
 def dumps(snapshot: Snapshot) -> str:
+    return json.dumps(_document(snapshot), indent=2, allow_nan=False)  # ASCII, so it holds no terminal escape
+
+
+def embed(snapshot: Snapshot) -> str:
+    """Short enough for the end of a report, and still readable: no samples, and a line for each record."""
+    for device in snapshot.devices:
+        rows = tuple(replace(row, samples=()) for row in device.results)
+        snapshot = snapshot.with_device(replace(device, results=rows))
+    text = json.dumps(_document(snapshot), separators=(",", ":"), allow_nan=False)
+    return _STRING_OR_RECORD_END.sub(lambda found: found[1] or f"{found[0]}\n", text)
+
+
+def _document(snapshot: Snapshot) -> dict[str, Any]:
     document = {"format": FORMAT, "format_version": FORMAT_VERSION, **msgspec.to_builtins(snapshot)}
     document["cltop_version"] = snapshot.cltop_version or __version__
-    return json.dumps(document, indent=2, allow_nan=False)  # ASCII, so it holds no terminal escape
+    return document
 
 
 def loads(text: str) -> Snapshot:
     """The snapshot that `text` starts with. Its devices have no address: they may be another machine's."""
+    check_depth(text)
     decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, parse_int=_whole)
     try:
         snapshot = _convert(decoder.raw_decode(text.lstrip("\ufeff \t\r\n"))[0])
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(
             f"this cltop snapshot is cut off or damaged ({error}); get a whole copy of it"
         ) from None
@@ -57,6 +77,18 @@ def _convert(document: Any) -> Snapshot:
         if count > 1:
             raise ValueError(f"{count} devices have the id {device_id!r}")
     return snapshot
+
+
+def depth_and_balance(text: str) -> tuple[int, int]:
+    """How deep any JSON nests, and how many of its brackets stay open."""
+    brackets = _BRACKET.findall(_STRING.sub("", text))
+    depths = list(accumulate((1 if bracket in "[{" else -1 for bracket in brackets), initial=0))
+    return max(depths), depths[-1]
+
+
+def check_depth(text: str) -> None:
+    if depth_and_balance(text)[0] > DEEPEST:
+        raise InputError(f"this JSON is damaged: it nests more than {DEEPEST} levels deep; get a whole copy")
 
 
 def _finite(text: str) -> float:

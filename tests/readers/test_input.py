@@ -2,6 +2,9 @@ import gzip
 import io
 import json
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -88,6 +91,30 @@ def test_a_snapshot_with_sorted_keys_on_one_line(machine):
 def test_a_damaged_snapshot_says_what_is_wrong(rest, message):
     with pytest.raises(InputError, match=message):
         read_text('{"format": "cltop", "format_version": ' + rest)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        '{"format": "cltop", "format_version": 1, "platforms": [{"properties": {"A": %s}}]}',
+        '{"platforms": [{"CL_PLATFORM_NAME": %s}]}',
+        '{"clpeak_version": "2", "entries": [{"backend": "OpenCL", "device": %s}]}',
+    ],
+    ids=["cltop", "clinfo", "clpeak"],
+)
+@pytest.mark.parametrize("depth", [300, 900, 5000])
+def test_deep_json_is_refused_before_anything_recurses_into_it(document, depth):
+    for value in ("[" * depth + "]" * depth, '{"a":' * depth + "1" + "}" * depth):
+        with pytest.raises(InputError, match="nests more than 64 levels"):
+            read_text(document % value)
+    assert read_text(document % f'"{"[" * depth}"')[0].platforms
+
+
+def test_closed_standard_input():
+    command = f"exec {shlex.quote(sys.executable)} -m cltop info - <&-"
+    ended = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
+    assert "standard input: it is closed" in ended.stderr
 
 
 def test_no_reader_repeats_a_group_possessively():

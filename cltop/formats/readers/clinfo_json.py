@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from cltop.formats.snapshot_json import depth_and_balance
 from cltop.model import Snapshot
 from cltop.opencl import constants
 from cltop.opencl.catalogue import lookup
@@ -19,7 +20,6 @@ _SIGN = re.compile(r'"platforms"\s*:\s*\[\s*(\]|\{\s*"CL_)|"online"\s*:\s*\[\s*(
 _KEY = re.compile(r'(\{\s*+)?"(CL_\w{1,80}|online|offline)"\s*+:\s*+')
 _AFTER_VALUE = re.compile(r"\s*[,}]")
 _ERROR = re.compile(r"<\w{1,60}:\d")
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*"?')
 # Objects come as lists of pairs, because clinfo repeats the key "OpenCL C".
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
 
@@ -44,8 +44,7 @@ def read(text: str) -> Iterator[Snapshot]:
         _store(drafts[-1], name, text[key.end() : following.start() if following else None])
     for place, devices in enumerate(device_lists):
         (run.platforms[place] if run.platforms[place:][:1] else run.add_platform()).devices = devices
-    structure = _STRING.sub("", text)
-    if structure.count("{") > structure.count("}"):
+    if depth_and_balance(text)[1] > 0:
         run.note_cut_off("the JSON ends early, and only the whole values before that were read")
     yield run.snapshot()
 
@@ -59,7 +58,7 @@ def _store(draft: Draft, name: str, text: str) -> None:
             draft.errors[name] = error
         else:
             draft.properties[name] = _value(name, value)
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except (ValueError, TypeError, KeyError):
         if (found := _ERROR.search(text)) and (error := error_in(text[found.start() :])):
             draft.errors[name] = error
         elif name != "CL_DEVICE_P2P_DEVICES_AMD":  # addresses, which change with every run

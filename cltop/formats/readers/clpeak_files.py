@@ -166,7 +166,7 @@ def _json_items(text: str, key: str) -> tuple[list[dict[str, Any]], bool]:
     items = []
     match = re.search(rf'"{key}"\s*:\s*\[\s*', text)
     decoder = json.JSONDecoder()
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError):
         while match and text.startswith("{", match.end()):
             item, end = decoder.raw_decode(text, match.end())
             items.append(item)

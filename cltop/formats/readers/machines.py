@@ -23,7 +23,9 @@ def _read_json(text: str) -> Iterator[Snapshot]:
     for document in _JSON_DOCUMENT.split(text):
         if _CLTOP_JSON.search(document):
             yield snapshot_json.loads(document)
-        elif '"clpeak_version"' in document:
+            continue
+        snapshot_json.check_depth(document)
+        if '"clpeak_version"' in document:
             yield from clpeak_files.read_json(document)
         else:
             yield from clinfo_json.read(document)
