@@ -51,10 +51,14 @@ def judge(comparison: Comparison, percent: float, *, saved_results: bool = False
 
 
 def _failure(row: ResultChange, percent: float) -> str:
-    if not row.a or row.a.status != "ok" or (row.b and row.b.zero_copy):
+    if not row.a or row.a.status != "ok":
+        return ""
+    if (row.a.zero_copy or (row.b and row.b.zero_copy)) and row.outcome != "broke":
         return ""
     if not row.b or row.b.status != "ok":
         return f"was ok, and is now {row.b.status if row.b else 'missing'}"
     if row.ratio and round(row.ratio * 100, 9) < percent:  # rounded, so that exactly PERCENT passes
         return f"{figure(row.ratio * 100)}% of A's speed"
+    if row.outcome == "slower" and not row.ratio:
+        return f"was {row.a.value:g} {row.a.unit}, and is now {row.b.value:g}"
     return ""

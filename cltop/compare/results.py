@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from math import isfinite
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -53,11 +53,12 @@ def compare_result(a: Result | None, b: Result | None) -> ResultChange:
     outcome: Outcome
     if not a or not b:
         outcome = "only-a" if a else "only-b"
-    elif ratio := _speed_ratio(a, b):
-        noise = _spread(a) + _spread(b)
-        outcome = "same" if max(ratio, 1 / ratio) <= 1 + noise else "faster" if ratio > 1 else "slower"
-    else:
+    elif (speed := _speed_ratio(a, b)) is None:
         outcome = _outcome_without_ratio(a, b)
+    else:
+        noise = _spread(a) + _spread(b)
+        outcome = "faster" if speed > 1 + noise else "slower" if speed * (1 + noise) < 1 else "same"
+        ratio = speed if a.value and b.value and 0 < speed < inf else None  # else it is only a bound
     return ResultChange(
         test=named.test, variant=named.variant, a=a, b=b, outcome=outcome, ratio=ratio, noise=noise
     )
@@ -66,10 +67,10 @@ def compare_result(a: Result | None, b: Result | None) -> ResultChange:
 def _outcome_without_ratio(a: Result, b: Result) -> Outcome:
     if "cancelled" in (a.status, b.status):
         return "unrated"
+    if (a.zero_copy or b.zero_copy) and {a.status, b.status} <= {"ok", "unsupported"}:
+        return "same" if a.zero_copy == b.zero_copy else "changed" if a.tool == b.tool else "unrated"
     if a.status == b.status:
         return "same" if a.value == b.value and _same_work(a, b) else "unrated"
-    if {a.status, b.status} == {"ok", "unsupported"} and (a.zero_copy or b.zero_copy):
-        return "changed" if a.tool == b.tool else "unrated"
     return "broke" if a.status == "ok" else "fixed" if b.status == "ok" else "changed"
 
 
@@ -79,10 +80,17 @@ def _same_work(a: Result, b: Result) -> bool:
 
 
 def _speed_ratio(a: Result, b: Result) -> float | None:
-    if not (a.value and b.value and _same_work(a, b)):
+    """0 where B's rate is none at all, and infinite where A's is. A map that moves no data has no speed."""
+    if a.value is None or b.value is None or a.zero_copy or b.zero_copy or not _same_work(a, b):
         return None
-    ratio = a.value / b.value if lower_is_better(a) else b.value / a.value
-    return ratio if isfinite(ratio) and ratio > 0 else None
+    if lower_is_better(a):
+        old, new = (value or _resolution(row) for row, value in ((a, a.value), (b, b.value)))
+        return old / new if old > 0 and new > 0 else None  # a time of zero is a timer's fault
+    return max(b.value, 0) / a.value if a.value > 0 else inf if b.value > 0 else None
+
+
+def _resolution(result: Result) -> float:
+    return _DARKTABLE_STEP_MS if result.tool == "darktable" else 0
 
 
 def image_size(result: Result) -> str:
@@ -94,9 +102,8 @@ def image_size(result: Result) -> str:
 def _spread(result: Result) -> float:
     if result.spread is not None:
         return max(result.spread, LEAST_SPREAD)
-    if result.tool == "darktable" and result.value:
-        return max(ASSUMED_SPREAD, min(1, _DARKTABLE_STEP_MS / result.value))
-    return ASSUMED_SPREAD
+    step = _resolution(result)
+    return max(ASSUMED_SPREAD, step and step / max(result.value or 0, step))
 
 
 def caveats(changes: Sequence[ResultChange]) -> list[str]:

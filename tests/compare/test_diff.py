@@ -20,6 +20,10 @@ def rows(comparison):
     return [(r.sign, r.a, r.b) for section in sections(comparison) for r in section.changes]
 
 
+def mapped(rate):
+    return result(rate, config={"zero_copy": True})
+
+
 def stage(ms, width=100, **fields):
     return result(ms, "pipeline", "total", "ms", config={"width": width, "height": 50}, **fields)
 
@@ -114,7 +118,13 @@ def test_any_two_devices_compare():
         (result(10, "latency", unit="us"), result(20, "latency", unit="us"), "slower", 0.5),
         (result(100, "newer", unit="ns"), result(200, "newer", unit="ns"), "slower", 0.5),
         (stage(1, tool="darktable"), stage(2, tool="darktable"), "same", 0.5),
-        (stage(0, tool="darktable"), stage(2, tool="darktable"), "unrated", None),
+        (stage(0, tool="darktable"), stage(2, tool="darktable"), "same", None),
+        (stage(0, tool="darktable"), stage(90, tool="darktable"), "slower", None),
+        (result(86.6), result(0.0), "slower", None),
+        (result(0.0), result(86.6), "faster", None),
+        (result(9, "latency", unit="us"), result(0.0, "latency", unit="us"), "unrated", None),
+        (mapped(500_000), mapped(4_000), "same", None),
+        (mapped(500_000), result(9), "changed", None),
         (stage(10), stage(5, width=50), "unrated", None),
         (stage(10), stage(5, tool="darktable"), "unrated", None),
         (result(1), result(1, unit="GB/s"), "unrated", None),
@@ -172,6 +182,16 @@ def test_bars_grow_away_from_the_axis():
             for status in ("wrong", "failed", "unsupported", "cancelled")
         ),
         ([result(1)], [], True),
+        *(([result(86.6)], [result(value)], True) for value in (0.0, -1.0, 5e-324)),
+        *(
+            ([mapped(9e5), result(1, "transfer")], [*now, result(1, "transfer")], fails)
+            for now, fails in (
+                ([mapped(9)], False),
+                ([result(9)], False),
+                ([], False),
+                ([result("wrong")], True),
+            )
+        ),
         ([result(1), result(1, "transfer")], [ZERO_COPY, result(1, "transfer")], False),
     ],
 )
