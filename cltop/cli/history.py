@@ -10,7 +10,7 @@ import msgspec
 from cltop.errors import InputError
 from cltop.model import Device, Snapshot
 from cltop.present import history as display
-from cltop.store.history import History, Run, history_folder, load_runs
+from cltop.store.history import NO_HOME, History, SavedRun, history_folder, load_runs
 from cltop.store.timeline import RECENT_RUNS, Timeline, measured_devices, timeline
 from cltop.text import counted, plain
 
@@ -39,7 +39,9 @@ def command(device_ids: tuple[str, ...], tests: tuple[str, ...], limit: int, as_
     """
     history = load_runs()
     _check_tests(history, tests)
-    document: dict[str, Any] = {"folder": str(history_folder())}
+    document: dict[str, Any] = {"folder": history_folder()}
+    if document["folder"] is None:
+        warn(f"there is no history: {NO_HOME}")
     damaged = list(history.damaged)
     if device_ids or tests:
         devices = _find_devices(history, device_ids) if device_ids else measured_devices(history)
@@ -63,7 +65,7 @@ def command(device_ids: tuple[str, ...], tests: tuple[str, ...], limit: int, as_
     else:
         say_table(*display.runs_table(history.runs[:limit]))
         _mention_older(len(history.runs[limit:]))
-        say(f"\nKept in {plain(document['folder'])}. Compare one with `cltop diff RUN now`.")
+        say(f"\nKept in {plain(str(document['folder']))}. Compare one with `cltop diff RUN now`.")
 
 
 def _check_tests(history: History, tests: Sequence[str]) -> None:
@@ -86,7 +88,7 @@ def _find_devices(history: History, device_ids: Sequence[str]) -> list[tuple[Sna
     return [by_id[device_id] for device_id in dict.fromkeys(device_ids)]
 
 
-def _run_json(run: Run) -> dict[str, Any]:
+def _run_json(run: SavedRun) -> dict[str, Any]:
     devices = [
         {"id": d.id, "name": d.name, "driver_version": d.text("CL_DRIVER_VERSION"), "tests": run.tests[d.id]}
         for d in run.outline.devices

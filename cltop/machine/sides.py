@@ -69,14 +69,15 @@ class Sides:
 
     def _saved(self, name: str) -> Snapshot:
         history = self._history
-        runs = history.runs[:1] if name == "last" else [r for r in history.runs if r.name.startswith(name)]
+        last = history.last() if name == "last" else None
+        runs = [run for run in history.runs if run is last or run.name.startswith(name)]
         if len(runs) > 1:
             raise InputError(f"{name} begins several runs; name one of {', '.join(r.name for r in runs)}")
         if not runs:
             for damaged in history.damaged:
                 if damaged.path.name.startswith(name):
                     raise InputError(damaged.message)
-            if not history.runs:
+            if name == "last" or not history.runs:
                 raise InputError("no run is saved yet; `cltop bench` saves one")
             raise InputError(f"no saved run is called {name}; `cltop history` lists them")
         snapshot = runs[0].open()

@@ -3,7 +3,7 @@
 import secrets
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
@@ -21,12 +21,14 @@ from cltop.formats import snapshot_json
 from cltop.formats.atomic import write_atomically
 from cltop.model import Device, Platform, Result, Snapshot, Status
 
+NO_HOME = "this user has no home directory to keep one in; set HOME or XDG_DATA_HOME to a folder"
+
 
 class SaveError(Exception):
     """A run could not be saved. The message is for people."""
 
 
-class Run(Struct, frozen=True, kw_only=True, dict=True):
+class SavedRun(Struct, frozen=True, kw_only=True, dict=True):
     """A saved run in outline, small enough to hold thousands. `open` reads all of it."""
 
     path: Path
@@ -34,6 +36,7 @@ class Run(Struct, frozen=True, kw_only=True, dict=True):
     outline: Snapshot  # just what identifies its devices; runs of an unchanged machine share one object
     tests: dict[str, tuple[str, ...]]  # by the id of each device that has results
     statuses: dict[Status, int]  # how many results have each
+    burns: dict[str, str]  # the verdict, by the id of each device that went through a burn
 
     @property
     def name(self) -> str:
@@ -49,6 +52,9 @@ class Run(Struct, frozen=True, kw_only=True, dict=True):
         return {device.id: device.results for device in self.open().devices}
 
 
+Run = SavedRun
+
+
 class Damaged(Struct, frozen=True, kw_only=True):
     path: Path
     reason: str
@@ -59,18 +65,35 @@ class Damaged(Struct, frozen=True, kw_only=True):
 
 
 class History(Struct, frozen=True, kw_only=True):
-    runs: tuple[Run, ...] = ()  # newest first
+    runs: tuple[SavedRun, ...] = ()  # newest first
     damaged: tuple[Damaged, ...] = ()
 
+    def last(self, host: str = "") -> SavedRun | None:
+        """The newest benchmark run on `host`."""
+        return next((run for run in self.runs if run.outline.host == host and _measured(run.statuses)), None)
 
-def history_folder() -> Path:
-    return user_data_path("cltop", appauthor=False) / "runs"
+
+def history_folder() -> Path | None:
+    """None for a user with no home, as in some containers and services."""
+    try:
+        folder = user_data_path("cltop", appauthor=False) / "runs"
+    except (RuntimeError, KeyError, OSError):
+        return None
+    return folder if folder.is_absolute() else None  # older releases of platformdirs leave the ~ in place
 
 
-def save_run(snapshot: Snapshot) -> Path:
-    """Dates the run now. Each run has a file of its own, so two cltops never meet."""
+def save_run(snapshot: Snapshot, path: Path | None = None) -> Path | None:
+    """Dates the run now. Each run has a file of its own, so two cltops never meet; `path` writes one anew.
+
+    A run that was cancelled before it measured anything is not kept.
+    """
+    statuses = {row.status for device in snapshot.devices for row in device.results}
+    if "cancelled" in statuses and not _measured(statuses):
+        return None
+    if (folder := history_folder()) is None:
+        raise SaveError(f"this run is not in the history: {NO_HOME}")
     now = datetime.now().astimezone()
-    path = history_folder() / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
+    path = path or folder / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.json"
     text = snapshot_json.dumps(replace(snapshot, created=now.isoformat(timespec="milliseconds")))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -83,9 +106,15 @@ def save_run(snapshot: Snapshot) -> Path:
     return path
 
 
+def _measured(statuses: Collection[Status]) -> bool:
+    """What a device lacks is known without a launch, so a cancel settles those rows too."""
+    return bool(set(statuses) - ({"cancelled", "unsupported"} if "cancelled" in statuses else set()))
+
+
 def load_runs() -> History:
     """Never raises: what cannot be read is in `damaged`."""
-    folder = history_folder()
+    if (folder := history_folder()) is None:
+        return History()
     try:
         paths = sorted(path for path in folder.iterdir() if path.suffix == ".json")
     except FileNotFoundError:
@@ -124,15 +153,20 @@ def _reading(path: Path) -> Iterator[None]:
 _Identity: Any = msgspec.defstruct("_Identity", [(name, Any, None) for name in IDENTIFYING])
 
 
-class _Row(Struct):
+class _Result(Struct):
     test: str
     status: Status
+
+
+class _Burn(Struct):
+    verdict: str
 
 
 class _Device(Struct):
     id: str
     properties: _Identity = msgspec.field(default_factory=_Identity)
-    results: tuple[_Row, ...] = ()
+    results: tuple[_Result, ...] = ()
+    burn: _Burn | None = None
 
 
 class _Platform(Struct):
@@ -145,10 +179,11 @@ class _File(Struct):
     format: str
     format_version: int
     created: str = ""
+    host: str = ""
     platforms: tuple[_Platform, ...] = ()
 
 
-def _outline(path: Path) -> Run:
+def _outline(path: Path) -> SavedRun:
     with _reading(path):
         file = msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=_File)
         if (file.format, file.format_version) != (snapshot_json.FORMAT, snapshot_json.FORMAT_VERSION):
@@ -164,12 +199,13 @@ def _outline(path: Path) -> Run:
         )
         for platform in file.platforms
     )
-    return Run(
+    return SavedRun(
         path=path,
         created=created,
-        outline=Snapshot(platforms=platforms),
+        outline=Snapshot(platforms=platforms, host=file.host),
         tests={d.id: tuple(dict.fromkeys(row.test for row in d.results)) for d in devices if d.results},
         statuses=dict(Counter(row.status for device in devices for row in device.results)),
+        burns={device.id: device.burn.verdict for device in devices if device.burn},
     )
 
 

@@ -10,7 +10,7 @@ from cltop.compare.match import match_devices
 from cltop.compare.results import image_size
 from cltop.model import Device, Result, Snapshot
 
-from .history import Damaged, History, Run, Unreadable
+from .history import Damaged, History, SavedRun, Unreadable
 
 RECENT_RUNS = 20
 
@@ -37,19 +37,25 @@ class Series(Struct, frozen=True, kw_only=True):
 class Timeline(Struct, frozen=True, kw_only=True):
     device: str
     platform: str
+    host: str
     series: tuple[Series, ...]
     older_runs: int  # left out by the limit
     damaged: tuple[Damaged, ...]
 
 
-def runs_of(history: History, snapshot: Snapshot, device: Device) -> Iterator[tuple[Run, Device]]:
+def runs_of(history: History, snapshot: Snapshot, device: Device) -> Iterator[tuple[SavedRun, Device]]:
     """The runs that measured `device`, newest first, each with its outline of that device."""
+    return ((run, then) for run, then in sightings(history, snapshot, device) if then.id in run.tests)
+
+
+def sightings(history: History, snapshot: Snapshot, device: Device) -> Iterator[tuple[SavedRun, Device]]:
+    """As `runs_of`, but every run that had the device. An equal card in another host is another device."""
     partners: dict[int, Device | None] = {}
-    for run in history.runs:
+    for run in (run for run in history.runs if run.outline.host == snapshot.host):
         if id(run.outline) not in partners:
             pairs = match_devices(snapshot, run.outline)
             partners[id(run.outline)] = next((then for ours, then in pairs if ours.key == device.key), None)
-        if (then := partners[id(run.outline)]) and then.id in run.tests:
+        if then := partners[id(run.outline)]:
             yield run, then
 
 
@@ -82,6 +88,7 @@ def timeline(
     return Timeline(
         device=device.name,
         platform=snapshot.platform_of(device).name,
+        host=snapshot.host,
         series=series,
         older_runs=len(runs[limit:]),
         damaged=tuple(damaged),
@@ -96,29 +103,24 @@ def measured_devices(history: History) -> list[tuple[Snapshot, Device]]:
             theirs.id
             for outline, device in found
             for ours, theirs in match_devices(outline, run.outline)
-            if ours.id == device.id
+            if ours.id == device.id and outline.host == run.outline.host
         }
         found += [(run.outline, d) for d in run.outline.devices if d.id in run.tests and d.id not in known]
     return found
 
 
 def with_saved_results(snapshot: Snapshot, history: History) -> Snapshot:
-    """Gives each device the latest saved rows of each test, and dates them in the snapshot's notes.
-
-    Runs on another version of the driver are left out: their figures would be laid at this one's door.
-    """
+    """Gives each device its `saved_results`, and dates them in the snapshot's notes."""
     notes = [damaged.message for damaged in history.damaged]
     for device in snapshot.devices:
-        runs = list(runs_of(history, snapshot, device))
-        current = [(run, then) for run, then in runs if _driver(then) == _driver(device)]
-        latest = _latest_by_test(current, notes)
-        if latest:
+        drivers = [_driver(then) for _, then in runs_of(history, snapshot, device)]
+        if latest := saved_results(snapshot, device, history, notes):
             snapshot = snapshot.with_results(device, (row for _, rows in latest.values() for row in rows))
-            dates = period(run.created for run, _ in latest.values())
+            dates = period(created for created, _ in latest.values())
             notes.append(f"The results of {device.id} are saved ones, from {dates}.")
-        elif runs and not current:
+        elif drivers and _driver(device) not in drivers:
             notes.append(
-                f"The saved results of {device.id} are from driver {_driver(runs[0][1])}, and left out; "
+                f"The saved results of {device.id} are from driver {drivers[0]}, and left out; "
                 "run `cltop bench` to measure this one."
             )
     return replace(snapshot, notes=(*snapshot.notes, *notes))
@@ -129,24 +131,31 @@ def period(times: Iterable[datetime]) -> str:
     return " to ".join(dict.fromkeys(f"{time:%Y-%m-%d %H:%M}" for time in (ordered[0], ordered[-1])))
 
 
-def _latest_by_test(runs: list[tuple[Run, Device]], notes: list[str]) -> dict[str, tuple[Run, list[Result]]]:
-    """A test's rows all come from one run, so that a pipeline adds up. A whole one beats a cancelled one."""
-    latest: dict[str, tuple[Run, list[Result]]] = {}
+def saved_results(
+    snapshot: Snapshot, device: Device, history: History, trouble: list[str] | None = None
+) -> dict[str, tuple[datetime, list[Result]]]:
+    """The latest rows of each test, with their date. Files that cannot be read are told in `trouble`.
+
+    A test's rows all come from one run, so that a pipeline adds up, and a whole one beats a cancelled one.
+    Runs on another version of the driver are left out: their figures would be laid at this one's door.
+    """
+    latest: dict[str, tuple[datetime, list[Result]]] = {}
     whole: set[str] = set()
-    for run, then in runs:
-        wanted = [test for test in run.tests[then.id] if test not in whole]
+    for run, then in runs_of(history, snapshot, device):
+        wanted = [t for t in run.tests[then.id] if t not in whole and _driver(then) == _driver(device)]
         try:
             results = run.results.get(then.id, ()) if wanted else ()
         except Unreadable as error:
-            notes.append(error.damaged.message)
+            if trouble is not None:
+                trouble.append(error.damaged.message)
             continue
         for test in wanted:
             rows = [row for row in results if row.test == test]
             if all(row.status != "cancelled" for row in rows):
                 whole.add(test)
-                latest[test] = run, rows
+                latest[test] = run.created, rows
             elif any(row.status != "cancelled" for row in rows):
-                latest.setdefault(test, (run, rows))
+                latest.setdefault(test, (run.created, rows))
     return latest
 
 

@@ -2,12 +2,14 @@ import errno
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from cltop.present.history import driver_spans, trend
-from cltop.store.history import Run, SaveError, history_folder, load_runs, save_run
-from cltop.store.timeline import timeline, with_saved_results
+from cltop.store.history import SavedRun, SaveError, history_folder, load_runs, save_run
+from cltop.store.timeline import measured_devices, timeline, with_saved_results
 from support.snapshots import gpu, machine, platform, result
 
 RUN = machine(gpu(results=[result(100), result("cancelled", "fp64")]))
@@ -36,6 +38,30 @@ def test_a_full_disk_leaves_no_file(monkeypatch):
     with pytest.raises(SaveError, match="No space left"):
         save_run(RUN)
     assert list(history_folder().iterdir()) == []
+
+
+@pytest.mark.parametrize("answer", [RuntimeError("no home"), Path("~/.local/share/cltop")])
+def test_a_user_with_no_home_has_no_history(monkeypatch, answer):
+    monkeypatch.setattr("cltop.store.history.user_data_path", Mock(side_effect=[answer] * 2))
+    with pytest.raises(SaveError, match="no home directory"):
+        save_run(RUN)
+    assert load_runs().runs == ()
+
+
+def test_a_run_that_measured_nothing_is_not_the_last(past_run):
+    empty = machine(gpu(results=[result("cancelled"), result("unsupported", "fp16")]))
+    measured, _, _ = past_run(RUN), past_run(empty), past_run(machine(gpu()))
+    assert save_run(empty) is None and len(load_runs().runs) == 3
+    assert load_runs().last().path == measured
+
+
+def test_each_host_has_its_own_past(past_run):
+    here, there = past_run(RUN), past_run(machine(gpu(results=[result(7)]), host="lab"))
+    history = load_runs()
+    assert (history.last().path, history.last("lab").path, history.last("other")) == (here, there, None)
+    assert [outline.host for outline, _ in measured_devices(history)] == ["lab", ""]
+    for host, value in (("", 100), ("lab", 7)):
+        assert with_saved_results(machine(gpu(), host=host), history).devices[0].results[0].value == value
 
 
 def test_a_file_in_the_folders_place_is_reported():
@@ -93,8 +119,8 @@ def test_a_timeline_follows_a_device_through_renames_and_drivers(past_run):
 def test_a_run_is_read_once_for_all_its_devices(past_run, monkeypatch):
     pair = machine(gpu("A", results=[result(1)]), gpu("B", results=[result(2)]))
     path = past_run(pair)
-    history, opened, open_run = load_runs(), [], Run.open
-    monkeypatch.setattr(Run, "open", lambda run: opened.append(run.path) or open_run(run))
+    history, opened, open_run = load_runs(), [], SavedRun.open
+    monkeypatch.setattr(SavedRun, "open", lambda run: opened.append(run.path) or open_run(run))
     values = [timeline(history, pair, device).series[0].points[0].result.value for device in pair.devices]
     assert (values, opened) == ([1, 2], [path])
 
