@@ -1,6 +1,7 @@
 """Makes values and foreign text fit to show."""
 
 import re
+from datetime import datetime, timedelta
 
 # Control characters, the marks that reorder a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,3 +35,12 @@ def figure(value: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def age(then: datetime, now: datetime | None = None) -> str:
+    """Such as `3 days ago`."""
+    passed = (now or datetime.now(then.tzinfo)) - then
+    for unit, minutes in (("year", 525_600), ("month", 43_800), ("day", 1440), ("hour", 60), ("minute", 1)):
+        if (count := passed // timedelta(minutes=minutes)) > 0:
+            return f"{counted(count, unit)} ago"
+    return "just now"

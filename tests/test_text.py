@@ -1,10 +1,11 @@
 import unicodedata
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cltop.text import figure, plain, plain_lines, size
+from cltop.text import age, figure, plain, plain_lines, size
 
 
 @given(st.text(st.characters() | st.sampled_from("\x1b\x9b\n\r\u202e\udcff")))
@@ -27,3 +28,12 @@ def test_a_figure_keeps_three_digits(value, shown):
 @pytest.mark.parametrize(("count", "shown"), [(1023, "1023 B"), (65536, "64 KiB"), (3 << 29, "1.5 GiB")])
 def test_sizes_are_binary(count, shown):
     assert size(count) == shown
+
+
+@pytest.mark.parametrize(
+    ("hours", "shown"),
+    [(-5, "just now"), (0.5, "30 minutes ago"), (25, "1 day ago"), (20_000, "2 years ago")],
+)
+def test_an_age_has_one_unit(hours, shown):
+    now = datetime.now(UTC)
+    assert age(now - timedelta(hours=hours), now) == shown

@@ -1,6 +1,6 @@
 """The wording of a result, shared by the command line, the screen and the report. For any tool's rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cltop.bench.catalogue import BY_NAME, lower_is_better
 from cltop.model import Result
@@ -85,6 +85,16 @@ def best(results: Iterable[Result]) -> Result | None:
     """The best of one test's rows. The sweep and zero-copy maps are left out: neither shows memory."""
     rows = [row for row in results if row.value is not None and not (working_set(row) or row.zero_copy)]
     return max(rows, key=lambda row: (row.value or 0) * (-1 if lower_is_better(row) else 1), default=None)
+
+
+def headline_figures(results: Sequence[Result]) -> str:
+    """Such as `22.4 TFLOPS · 480.0 GB/s`; empty with neither figure."""
+    figures = []
+    for test in ("fp32", "global-bandwidth"):
+        if (row := best(row for row in results if row.test == test)) and row.value:
+            tera = row.value >= 1000 and row.unit == "GFLOPS"
+            figures.append(f"{figure(row.value / 1000)} TFLOPS" if tera else value_text(row))
+    return " · ".join(figures)
 
 
 def _setting(name: str, value: object) -> str:
