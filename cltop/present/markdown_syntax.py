@@ -5,12 +5,45 @@ from collections.abc import Iterable, Sequence
 
 from cltop.text import plain, plain_lines
 
+from .blocks import Bar, Beside, Block, Cell, Heading, Prose, Table
+from .drawing import draw_bar
+from .layout import column_widths
+
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _PIECE = re.compile(r"(?P<word>[\w.+/:?=%@#-]+)|[\\`*\[\]|~$<>&]")
 # Trackers turn these into links, mentions and emoji whatever is escaped, except in a code span.
 _ACTIVE = re.compile(r"[@#]|://|www\.|:[a-z_+-][\w+-]*:", re.I)
 _OUTER_UNDERSCORE = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?=[- ]|$)")
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(filter(None, map(_block, blocks)))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(title, note):
+            return f"**{escaped(title)}** {escaped(note)}".strip()
+        case Prose(text, _, lead):
+            return escaped(lead.text + text)
+        case Table(columns, rows) if shown := column_widths(block, None):
+            lines = [
+                [escaped(columns[i].title) for i in shown],
+                ["--:" if columns[i].right else "---" for i in shown],
+            ]
+            for *cells, last in (row.cells for row in rows):
+                lines.append([*(_cell(cell) for i, cell in enumerate(cells) if i in shown), _cell(last)])
+            return "\n".join(f"| {' | '.join(cells[: len(shown)])} |" for cells in lines)
+        case Beside(panels):
+            return as_markdown(block for panel in panels for block in panel)
+    return ""  # a chart needs a grid of characters
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Bar):
+        return draw_bar(cell, 12)[0].text
+    return escaped(cell if isinstance(cell, str) else cell.text)
 
 
 def escaped(text: str) -> str:
