@@ -9,12 +9,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.events import Click
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from cltop.bench.catalogue import CLASSIC, TESTS
 from cltop.bench.options import Options
 from cltop.model import Device
+from cltop.tui.dialogs.base import Dialog
 from cltop.tui.widgets.bars import KeyBar
 from cltop.tui.widgets.cells import BAD, GOOD, MUTED, text
 from cltop.tui.widgets.sheet import Entry, Sheet
@@ -63,7 +63,7 @@ def _box(label: str, on: bool, width: int) -> Content:
     return text("[x] ", GOOD) + text(label) if on else text(f"[ ] {label}", MUTED)
 
 
-class Chooser(ModalScreen[tuple[Options, list[Device]]]):
+class Chooser(Dialog[tuple[Options, list[Device]]]):
     AUTO_FOCUS = "Ticks"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "classic", "clpeak's tests"),

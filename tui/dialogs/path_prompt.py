@@ -8,13 +8,13 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from cltop.tui.dialogs.base import Dialog
 from cltop.tui.widgets.cells import BAD, MUTED, text
 
 
-class PathPrompt(ModalScreen[None]):
+class PathPrompt(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
     def __init__(
