@@ -2,240 +2,315 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events
 from textual.actions import parse
-from textual.app import App, ComposeResult, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding, BindingsMap, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.dom import DOMNode
 from textual.screen import Screen
 
+from cltop.machine.base import Machine
 from cltop.model import Snapshot
-from cltop.tui.state import Source, State
+from cltop.text import plain
+from cltop.tui.keys import explained_keys
+from cltop.tui.orderly import OrderlyApp
+from cltop.tui.source import Source
+from cltop.tui.state import State
 from cltop.tui.tabs.base import BaseTab
 from cltop.tui.themes import DARK, LIGHT
 from cltop.tui.widgets.bars import KeyBar, TabBar
 from cltop.tui.widgets.device_tree import DeviceTree
-from cltop.tui.widgets.source_bar import SourceBar
+from cltop.tui.widgets.run_strip import RunStrip
+from cltop.tui.widgets.sheet import Sheet
 
 if TYPE_CHECKING:
     from cltop.tui.tabs.benchmark import BenchmarkTab
     from cltop.tui.tabs.compare import CompareTab
     from cltop.tui.tabs.info import InfoTab
 
-TABS = ("info", "benchmark", "monitor", "doctor", "compare")
+# Each tab, with the modules in tabs/ that `v` goes through.
+VIEWS = {
+    "info": ("info",),
+    "benchmark": ("benchmark", "pipeline"),
+    "monitor": ("monitor",),
+    "doctor": ("doctor",),
+    "compare": ("compare",),
+}
 PREPARE_SECONDS = 1.0  # by then the drivers have had the processor for listing their devices
+MOST_THREADS = 4096  # every machine keeps some for good, so asyncio's handful would run out
 
 
 class Backdrop(Screen[None]):
     BLANK = True  # the panes cover it, yet Textual would paint it line by line
 
+    @property
+    def _binding_chain(self) -> list[tuple[DOMNode, BindingsMap]]:
+        """The open tab's keys work from the tree too."""
+        chain, tab = super()._binding_chain, cast("Dashboard", self.app).tab
+        if tab and not tab.has_focus_within:
+            chain.insert(-2, (tab, tab._bindings))
+        return chain
 
-class Dashboard(App[None]):
+
+class Dashboard(OrderlyApp):
     TITLE = "cltop"
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "DeviceTree, Page"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "medium"), (140, "wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "short"), (36, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(digit), f"open_tab('{name}')", show=False) for digit, name in enumerate(TABS, 1)),
-        Binding("escape", "in_tab('clear_filter')", "Clear"),
-        Binding("escape", "in_tab('back')", "Back"),
-        Binding("escape", "cancel", "Cancel"),
+        *(
+            Binding(str(digit), f"open_tab('{name}')", name.title(), False, tooltip=f"The {name.title()} tab")
+            for digit, name in enumerate(VIEWS, 1)
+        ),
+        Binding("escape", "cancel", "Cancel", tooltip="Cancel the run; its finished rows are saved"),
         Binding("b", "run", "Run", tooltip="Run the benchmark on the selection"),
-        # Each of t and / works everywhere, but takes room in the footer only on its own tab.
-        Binding("t", "in_tab('choose')", "Tests"),
-        Binding("t", "choose", "Tests", show=False, tooltip="Choose tests and devices"),
-        Binding("v", "in_tab('view')", "View", tooltip="View the peak figures or the photo pipeline"),
-        # A key that opens a text field has priority, or letters sent right behind it would act as keys.
-        Binding("slash", "in_tab('filter')", "Filter", priority=True),
-        Binding("slash", "filter", "Filter", show=False, tooltip="Filter the properties", priority=True),
-        Binding("y", "in_tab('copy')", "Copy", tooltip="Copy the row"),
-        Binding("s", "switch", "Switch", tooltip="Switch between this machine and the opened files"),
-        Binding("o", "open", "Open", tooltip="Open clinfo, clpeak, darktable or cltop output", priority=True),
-        Binding("e", "export", "Export", tooltip="Export as JSON, CSV or Markdown", priority=True),
-        Binding("r", "probe", "Probe", tooltip="Probe this machine again"),
-        Binding("d", "toggle_theme", "Dark or light", show=False, tooltip="Change the theme"),
+        Binding("t", "choose", "Tests", False, tooltip="Choose tests and devices, and a quick run"),
+        Binding("v", "next_view", "View", tooltip="The tab's next view"),
+        Binding("p", "properties", "Properties", False, tooltip="The properties of a device"),
+        Binding("slash", "filter", "Filter", False, tooltip="Filter the properties"),
+        Binding("s", "switch", "Switch", tooltip="Go to the next machine or file"),
+        Binding("o", "open", "Open", tooltip="Open clinfo, clpeak, darktable or cltop output; or paste it"),
+        Binding("e", "export", "Export", tooltip="Export as JSON, CSV or Markdown"),
+        Binding("r", "probe", "Probe", tooltip="Probe the machine again"),
+        Binding("d", "toggle_theme", "Dark or light", False, tooltip="Dark or light"),
+        Binding("ctrl+p", "command_palette", "", False, priority=True, tooltip="The command palette"),
+        Binding("ctrl+z", "suspend_process", "", False, priority=True, tooltip="Suspend, until `fg`"),
         Binding("question_mark", "help", "Help", tooltip="List the keys"),
         Binding("q", "quit", "Quit", tooltip="Quit; a run is cancelled and saved"),
         Binding("ctrl+c", "quit", show=False),
     ]
 
-    def __init__(self, files: Sequence[tuple[str, Sequence[Snapshot]]] = (), *, light: bool = False) -> None:
+    def __init__(
+        self,
+        machines: Sequence[Machine],
+        files: Sequence[tuple[str, Sequence[Snapshot]]] = (),
+        *,
+        light: bool = False,
+    ) -> None:
         super().__init__()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = (LIGHT if light else DARK).name
         self.animation_level = "none"
-        self.state = State()
-        self.state.probing = not files
-        for name, snapshots in files:
-            self.state.open(name, snapshots)
-        self.tabs: dict[str, BaseTab] = {}
-        self._source_bar = SourceBar(self.state)
+        self.state = State(machines, self)
+        self._files = [source for file in files for source in self.state.open(*file)]
+        self.tab: BaseTab | None = None
+        self._panes: dict[str, BaseTab] = {}
+        self._views: dict[str, str] = {}  # the one that each tab showed last
         self._tree = DeviceTree(self.state)
+        self._strip = RunStrip(self.state)
         self._tab_bar = TabBar()
         self._tab_area = Vertical(self._tab_bar)
-        self._tab_name = ""
+        self._outdated: set[Source] = set()
+        self._pastes = 0
 
     def get_default_screen(self) -> Backdrop:
         return Backdrop(id="_default")
 
     def compose(self) -> ComposeResult:
-        with Horizontal(id="panes"):
-            yield Vertical(self._source_bar, self._tree, id="side")
-            yield self._tab_area
-        yield Vertical(id="run")
+        yield Horizontal(self._tree, self._tab_area, id="panes")
+        yield self._strip
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self.show()
-        # The first frame comes before any driver is touched.
-        if not self.state.files:
-            self.call_after_refresh(self._source_bar.probe)
-        # Through the app's own queue, so that it cannot overtake a key pressed at the first frame.
-        self.call_after_refresh(self.call_later, self._show_opened, self.state.files)
-        self.set_timer(PREPARE_SECONDS, lambda: self.run_worker(self._prepare_tabs()))
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
+        self._tree.redraw()
+        self._show_tab()
+        # The first frame comes before any driver is touched. Through the app's own queue, so that
+        # it cannot overtake a key pressed at the first frame.
+        self.call_after_refresh(self.call_later, self._start)
+        self.set_timer(PREPARE_SECONDS, lambda: self.run_worker(self._prepare_tabs))  # type: ignore[arg-type]
+
+    async def _start(self) -> None:
+        for source in self.state.sources:
+            if source.machine.host or not self._files:  # a file needs no driver
+                source.start()
+        await self._show_opened(self._files)
 
     def notify(self, message: str, **options: Any) -> None:
         """Toasts quote drivers and files, so they never read markup."""
         options["markup"] = False
         super().notify(message, **options)
 
-    @property
-    def tab(self) -> BaseTab | None:
-        return self.tabs.get(self._tab_name)
+    def on_source_changed(self, event: Source.Changed) -> None:
+        if not event.readings_only:
+            if not self._outdated:  # a cancel settles dozens of rows at once; they are drawn together
+                self.call_later(self._redraw)
+            self._outdated.add(event.source)
+        elif event.source is self.state.source and self.tab:
+            self._strip.show()
+            self.tab.sampled()
 
-    def show(self) -> None:
-        self._source_bar.show()
-        self._tree.show()
-        self._show_tab()
+    def _redraw(self) -> None:
+        outdated, self._outdated = self._outdated, set()
+        self._tree.redraw()
+        if self.state.source in outdated or (self.tab and self.tab.TAB == "compare"):
+            self._strip.show()
+            self._show_tab()
 
     def _show_tab(self) -> None:
-        self._tab_bar.show(TABS, self._tab_name)
+        self._tab_bar.show(tuple(VIEWS), self.tab.TAB if self.tab else "")
         if self.tab:
             self.tab.show()
-        self.refresh_bindings()
+        self.screen_stack[0].refresh_bindings()
 
-    def on_state_changed(self) -> None:
-        self.show()
-
-    def on_device_tree_selection_changed(self) -> None:
-        self.show()
-
-    async def on_source_bar_opened(self, event: SourceBar.Opened) -> None:
-        await self._show_opened(event.sources)
+    async def _opened(self, name: str, snapshots: Sequence[Snapshot]) -> None:
+        self.notify(plain(f"Opened {name}. Press s to switch back."), timeout=3)
+        await self._show_opened(self.state.open(name, snapshots))
 
     async def _show_opened(self, sources: list[Source]) -> None:
         if len(sources) == 2:
-            cast("CompareTab", await self.action_open_tab("compare")).compare_with(sources[0])
+            cast("CompareTab", await self.action_open_view("compare")).compare_with(sources[0])
         elif not self.tab:
-            await self.action_open_tab("info")
-        self.show()
+            await self.action_open_view("info")
+        self.state.select(self.state.source, self.state.selection)
 
     def on_paste(self, event: events.Paste) -> None:
+        from cltop.tui.files import open_paste
+
         if event.text.strip():
-            self._source_bar.open_paste(event.text)
+            self._pastes += 1
+            open_paste(self, f"paste {self._pastes}", event.text, self._opened)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("filter", "open", "export") or parameters == ("filter",):
-            # Textual offers keys with priority even beneath a dialog, and a slash even in a text field.
-            typing = self.focused is not None and self.focused.check_consume_key("slash", "/")
-            if typing or len(self.screen_stack) > 1:
-                return False
-        return self._works(action, parameters)
-
-    def _works(self, action: str, parameters: tuple[object, ...]) -> bool:
+        state = self.state
         match action:
-            case "in_tab":
-                return self.tab is not None and self.tab.offers(str(parameters[0]))
             case "cancel":
-                return self.state.running
+                return state.source.activity is not None
             case "run" | "choose":
-                return self.state.can_run
-            case "filter":
-                return self.state.selected is not None
+                return state.can_run
+            case "next_view":
+                return self.tab is not None and len(VIEWS[self.tab.TAB]) > 1
+            case "properties" | "filter":
+                return bool(state.selected or state.device)
             case "switch":
-                return bool(self.state.files)
+                return len(state.sources) > 1
             case "probe":
-                return self.state.source.live and not self.state.running
+                return state.source.can("probe") and not state.source.activity
         return True
 
-    async def _mount_tab(self, name: str) -> None:
-        if name not in self.tabs:
-            tab_class = getattr(import_module(f"cltop.tui.tabs.{name}"), f"{name.title()}Tab")
-            self.tabs[name] = tab_class(self.state)
-            self.tabs[name].display = False
-            await self._tab_area.mount(self.tabs[name])
+    async def _pane(self, view: str) -> BaseTab:
+        if view not in self._panes:
+            pane = getattr(import_module(f"cltop.tui.tabs.{view}"), f"{view.title()}Tab")(self.state)
+            pane.display = False
+            self._panes[view] = pane
+            await self._tab_area.mount(pane)
+        return self._panes[view]
 
     async def _prepare_tabs(self) -> None:
         """No tab delays the first frame, and none makes a later key wait for its imports."""
-        for name in TABS:
-            await asyncio.to_thread(import_module, f"cltop.tui.tabs.{name}")
-            self.call_later(self._mount_tab, name)
+        for view in (view for views in VIEWS.values() for view in views):
+            await asyncio.to_thread(import_module, f"cltop.tui.tabs.{view}")
+            self.call_later(self._pane, view)
 
-    async def action_open_tab(self, name: str) -> BaseTab:
-        await self._mount_tab(name)
-        if self._tab_name != name:
+    async def action_open_view(self, view: str) -> BaseTab:
+        pane = await self._pane(view)
+        if pane is not self.tab:
             focus_follows = self._tab_area.has_focus_within
-            if self.tab:
-                self.tab.leave()
-            self._tab_name = name
-            for tab in self.tabs.values():
-                tab.display = tab is self.tab
+            self.tab, self._views[pane.TAB] = pane, view
+            for each in self._panes.values():
+                each.display = each is pane
             self._show_tab()
             if focus_follows:
-                self.screen.set_focus(
-                    next(iter(self.tabs[name].query("Sheet")), self._tree), scroll_visible=False
-                )
-        return self.tabs[name]
+                pane.screen.set_focus(next(iter(pane.query(Sheet)), self._tree), scroll_visible=False)
+        return pane
 
-    def action_in_tab(self, action: str) -> None:
-        getattr(self.tab, f"action_{action}")()
+    async def action_open_tab(self, name: str) -> BaseTab:
+        if name not in self._views and not self.state.source.can("probe"):
+            for view in reversed(VIEWS[name]):
+                if (await self._pane(view)).has_content():
+                    self._views[name] = view
+        return await self.action_open_view(self._views.get(name, name))
+
+    async def action_next_view(self) -> None:
+        if self.tab:
+            views = VIEWS[self.tab.TAB]
+            await self.action_open_view(views[(views.index(self._views[self.tab.TAB]) + 1) % len(views)])
 
     async def action_run(self) -> None:
+        if self.tab:
+            self.tab.select_highlighted()
         cast("BenchmarkTab", await self.action_open_tab("benchmark")).run()
 
     async def action_choose(self) -> None:
-        cast("BenchmarkTab", await self.action_open_tab("benchmark")).action_choose()
+        view = "pipeline" if self._views.get("benchmark") == "pipeline" else "benchmark"
+        cast("BenchmarkTab", await self.action_open_view(view)).choose()
 
     def action_cancel(self) -> None:
-        cast("BenchmarkTab", self.tabs["benchmark"]).cancel()
+        if activity := self.state.source.activity:
+            activity.cancel()
+
+    async def action_properties(self) -> None:
+        if self.tab:
+            self.tab.select_highlighted()
+        if device := self.state.device:
+            self.state.select(self.state.source, device.key)
+        await self.action_open_view("info")
 
     async def action_filter(self) -> None:
-        cast("InfoTab", await self.action_open_tab("info")).action_filter()
+        if not self.state.selected:
+            await self.action_properties()
+        cast("InfoTab", await self.action_open_view("info")).open_filter()
 
     def action_probe(self) -> None:
-        self._source_bar.probe()
+        self.state.source.probe()
 
     def action_switch(self) -> None:
-        sources = [self.state.machine, *self.state.files]
-        self.state.source = sources[(sources.index(self.state.source) + 1) % len(sources)]
-        if self.state.source.live and not (self.state.probes or self.state.probing):
-            self._source_bar.probe()
-        self.show()
+        sources = self.state.sources
+        self.state.select(sources[(sources.index(self.state.source) + 1) % len(sources)])
 
-    async def action_open(self) -> None:
-        await self._source_bar.ask_to_open()
+    def action_open(self) -> None:
+        from cltop.tui.files import ask_to_open
 
-    async def action_export(self) -> None:
-        await self._source_bar.ask_to_export()
+        ask_to_open(self, self._opened)
+
+    def action_export(self) -> None:
+        from cltop.tui.files import ask_to_export
+
+        ask_to_export(self, lambda: self.state.snapshot)
+
+    def action_suspend_process(self) -> None:
+        from cltop.tui.suspend import suspend_with_children
+
+        suspend_with_children(self)
 
     def action_toggle_theme(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
-    def action_help(self) -> None:
+    async def action_help(self) -> None:
         from cltop.tui.dialogs.help import help_page
 
-        self.push_screen(help_page())
+        sections: list[tuple[str, type[DOMNode]]]
+        sections = [("Everywhere", type(self)), ("Moving", Sheet), ("The tree", DeviceTree)]
+        sections += [(tab.title(), type(await self._pane(view))) for tab in VIEWS for view in VIEWS[tab]]
+        self.push_screen(help_page(self, sections))
+
+    def action_command_palette(self) -> None:
+        from cltop.tui.dialogs.palette import Palette
+
+        if len(self.screen_stack) == 1:
+            self.push_screen(Palette())
+
+    def search_themes(self) -> None:
+        from textual.theme import ThemeProvider
+
+        from cltop.tui.dialogs.palette import Palette
+
+        self.push_screen(Palette([ThemeProvider], placeholder="Search for themes…"))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        for name in TABS:
-            yield SystemCommand(name.title(), "Open the tab", partial(self.action_open_tab, name))
-        for key in self.BINDINGS:
-            if isinstance(key, Binding) and key.tooltip and self._works(*parse(key.action)[1:]):
-                yield SystemCommand(key.description, key.tooltip, partial(self.run_action, key.action))
-        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+        taken = set()
+        for node in (self.tab, self) if self.tab else (self,):
+            for key in explained_keys(type(node)):
+                if key.description and key.key not in taken and node.check_action(*parse(key.action)[1:]):
+                    taken.add(key.key)
+                    run = partial(self.run_action, key.action, node)
+                    yield SystemCommand(key.description, key.tooltip, run)
+        yield SystemCommand("Theme", "Choose among all themes", self.search_themes)

@@ -1,38 +1,61 @@
 """Runs slow work on a thread, so that keys are answered meanwhile."""
 
+import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from threading import Event
+from typing import TypeVar
 
 from textual.dom import DOMNode
-from textual.message import Message
 
 from cltop.child.parent import Cancelled
 from cltop.errors import InputError
 from cltop.text import plain_lines
 
+Step = TypeVar("Step")
+
 
 class Job:
-    """At most one piece of work at a time, whose messages go to `owner`. Cancel it on unmount."""
+    """At most one piece of work at a time. It is cancelled when `owner` goes."""
 
-    def __init__(self, owner: DOMNode) -> None:
+    def __init__(self, owner: DOMNode, failed: Callable[[InputError], object] | None = None) -> None:
+        """Without `failed`, an InputError becomes a toast."""
         self._owner = owner
+        self._failed = failed or self._toast
         self._cancel = Event()
 
-    def start(self, work: Callable[[Event], Iterable[Message]]) -> None:
+    def start(
+        self,
+        work: Callable[[Event], Iterable[Step]],
+        take: Callable[[Step], object],
+        ended: Callable[[], object] = lambda: None,
+    ) -> None:
+        """`take` and `ended` run on the UI's thread, unless newer work has taken over by then."""
         self.cancel()
         cancel = self._cancel = Event()
 
-        def run() -> None:
+        def tell(listener: Callable[..., object], *news: object) -> None:
+            self._owner.call_later(lambda: listener(*news) if cancel is self._cancel else None)
+
+        def consume() -> None:
             try:
                 with suppress(Cancelled):
-                    for message in work(cancel):
-                        if cancel is self._cancel:  # else newer work has taken over
-                            self._owner.post_message(message)
+                    for step in work(cancel):
+                        tell(take, step)
             except InputError as error:
-                self._owner.app.notify(plain_lines(str(error)), severity="error", timeout=15)
+                tell(self._failed, error)
+            tell(ended)
 
-        self._owner.run_worker(run, thread=True)
+        async def supervise() -> None:
+            try:
+                await asyncio.to_thread(consume)
+            finally:
+                cancel.set()
+
+        self._owner.run_worker(supervise)  # type: ignore[arg-type]
 
     def cancel(self) -> None:
         self._cancel.set()
+
+    def _toast(self, error: InputError) -> None:
+        self._owner.app.notify(plain_lines(str(error)), severity="error", timeout=15)

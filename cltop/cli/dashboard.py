@@ -16,7 +16,7 @@ HANGUP_SECONDS = 3
 
 theme_option = click.option(
     "--theme",
-    type=click.Choice(["dark", "light"]),
+    type=click.Choice(["dark", "light"], case_sensitive=False),
     default="dark",
     envvar="CLTOP_THEME",
     show_envvar=True,
@@ -36,22 +36,28 @@ def run_dashboard(files: Sequence[tuple[str, Sequence["Snapshot"]]] = (), *, the
     os.environ.setdefault("ESCDELAY", "40")  # Textual waits this many ms before it believes an Esc
     # Imports make no garbage: collecting during them delays the first frame, and afterwards, keys.
     gc.disable()
+    import asyncio
+
+    from cltop.cli.machines import machines
     from cltop.tui.app import Dashboard
 
-    app = Dashboard(files, light=theme == "light")
+    app = Dashboard(machines(), files, light=theme == "light")
     gc.freeze()
     gc.enable()
-    if sys.platform != "win32":
 
-        def leave(number: int, frame: object) -> None:
-            """As `q` does: the run is saved and the terminal restored."""
-            if number == signal.SIGHUP:
-                # Textual blocks for good once a write to the vanished terminal has failed.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-                signal.alarm(HANGUP_SECONDS)
-            app.exit()
+    def hang_up() -> None:
+        # Textual blocks for good once a write to the vanished terminal has failed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        signal.alarm(HANGUP_SECONDS)
+        app.exit()
 
-        signal.signal(signal.SIGTERM, leave)
-        signal.signal(signal.SIGHUP, leave)
-    app.run()
+    async def run() -> None:
+        if hasattr(signal, "SIGHUP"):  # each ends it as `q` does: the run is saved and the terminal restored
+            loop = asyncio.get_running_loop()  # a plain handler would not wake an idle loop
+            loop.add_signal_handler(signal.SIGHUP, hang_up)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                loop.add_signal_handler(number, app.exit)
+        await app.run_async()
+
+    asyncio.run(run())
     sys.exit(app.return_code)

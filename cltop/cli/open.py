@@ -1,7 +1,6 @@
 """`cltop open`: the dashboard on saved or pasted files."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ import click
 from cltop.cli.common import FILE
 from cltop.cli.dashboard import has_terminal, run_dashboard, theme_option
 from cltop.errors import InputError
+from cltop.system.process import native
 
 
 @click.command("open")
@@ -34,7 +34,7 @@ def command(file: str, other: str | None, theme: str) -> None:
         alike = _name(file) == _name(other)
         files = [(path if alike else _name(path), (read_one(path),)) for path in (file, other)]
     if "-" in (file, other) and os.isatty(1):
-        _reclaim_keyboard()
+        native.reclaim_keyboard()  # standard input held the file, and Textual reads keys from there
     if not has_terminal():
         raise InputError("the dashboard needs a terminal; use `cltop info FILE` or `cltop diff A B` for text")
     run_dashboard(files, theme=theme)
@@ -42,9 +42,3 @@ def command(file: str, other: str | None, theme: str) -> None:
 
 def _name(file: str) -> str:
     return "standard input" if file == "-" else Path(file).name
-
-
-def _reclaim_keyboard() -> None:
-    """Standard input held the file, and Textual reads keys from there."""
-    if sys.platform != "win32":
-        os.dup2(os.open(os.ttyname(1), os.O_RDONLY), 0)

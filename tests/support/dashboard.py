@@ -4,6 +4,10 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+from textual.keys import key_to_character
+
+from cltop.machine.local import LocalMachine
 from cltop.tui.app import Dashboard
 
 
@@ -27,7 +31,14 @@ class Driver:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+        await self.until(lambda: not self.app.held_input)
+
+    async def burst(self, *keys):
+        """All at once, as a terminal delivers what is typed ahead or pasted."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key_to_character(key)))
         await self.pilot.pause()
+        await self.until(lambda: not self.app.held_input)
 
     async def until(self, condition, seconds=60):
         end = time.monotonic() + seconds
@@ -46,7 +57,7 @@ class Driver:
             await self.pilot.pause(0.2)
 
     async def probed(self):
-        await self.until(lambda: self.state.probes and not self.state.probing)
+        await self.until(lambda: self.state.source.probes and not self.state.source.probing)
 
     async def answer_prompt(self, key, path):
         await self.press(key)
@@ -55,9 +66,10 @@ class Driver:
 
 
 @asynccontextmanager
-async def dashboard(*files, size=(100, 40), **options):
+async def dashboard(*files, machines=None, size=(100, 40), **options):
     """Each file is a name and its snapshots."""
-    async with Dashboard(files, **options).run_test(size=size, notifications=True) as pilot:
+    app = Dashboard(machines or [LocalMachine()], files, **options)
+    async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
         await driver.until(lambda: pilot.app.tab is not None)
         yield driver

@@ -11,7 +11,7 @@ ONLY_FP32_QUICK = ("t", "a", "a", "space", "u", "enter")
 
 
 async def finished(ui, runs=1):
-    await ui.until(lambda: ui.state.saved_runs == runs)
+    await ui.until(lambda: ui.state.source.saved_runs == runs)
 
 
 async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
@@ -37,7 +37,7 @@ async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
         await ui.see("Trend")
 
         await ui.press("r")
-        await ui.until(lambda: ui.state.probes == 2)
+        await ui.until(lambda: ui.state.source.probes == 2)
         assert len(ui.state.device.results) == 1
 
 
@@ -48,7 +48,7 @@ async def test_rows_stream_in_and_escape_keeps_them(use_driver):
         await ui.press("b")
         await ui.see("GFLOPS")
         await ui.see("esc Cancel")
-        assert ui.state.running and "b Run" not in ui.footer
+        assert ui.state.source.activity and "b Run" not in ui.footer
         (child,) = psutil.Process().children()
         assert child.nice() == min(psutil.Process().nice() + 10, 19)
         await ui.press("1")
@@ -99,4 +99,4 @@ async def test_an_empty_choice_does_not_run(monkeypatch, tmp_path):
     async with dashboard() as ui:
         await ui.probed()
         await ui.press("t", "a", "a", "enter")
-        assert "Tick at least one test" in ui.screen and not ui.state.running
+        assert "Tick at least one test" in ui.screen and not ui.state.source.activity

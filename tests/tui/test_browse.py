@@ -34,7 +34,7 @@ async def test_nothing_runs_unasked(use_driver):
         await ui.probed()
         await ui.press("2")
         assert "Nothing has run yet" in ui.screen
-        assert not ui.state.running and not ui.state.device.results
+        assert not ui.state.source.activity and not ui.state.device.results
 
 
 async def test_broken_drivers_are_marked_rows_and_the_others_work(monkeypatch, tmp_path):
@@ -102,7 +102,7 @@ async def test_probing_again_finds_a_new_driver_and_keeps_the_selection(monkeypa
         chosen = ui.state.device
         fake_driver(tmp_path, "a", vendor="nvidia")
         await ui.press("r")
-        await ui.until(lambda: ui.state.probes == 2)
+        await ui.until(lambda: ui.state.source.probes == 2)
         assert (chosen.id, ui.state.device.id) == ("0:1", "1:1") and ui.state.device.key == chosen.key
 
 

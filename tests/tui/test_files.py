@@ -37,7 +37,7 @@ async def test_a_file_opens_without_a_probe_and_cannot_be_run():
     async with dashboard(opened("Alpha")) as ui:
         await ui.press("b", "r", "slash", *"fan")
         assert "Colour of the fan" in ui.screen and "Alpha.txt" in ui.screen
-        assert not (ui.state.running or ui.state.probing or ui.state.probes)
+        assert not (ui.state.source.activity or ui.state.source.probing or ui.state.source.probes)
 
 
 async def test_a_paste_opens_and_s_switches_back():

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from cltop.formats.read import read_one
+from cltop.machine.events import Sampled
 from cltop.model import Process, Reading
-from cltop.tui.sampler import Sampler
 from support.dashboard import dashboard
 
 SAVED = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
@@ -35,7 +35,7 @@ def earlier(machine):
     return machine.with_device(replace(device, properties=properties, results=results))
 
 
-def made_up_readings(self, device, cancel):
+def made_up_readings(device):
     for second in range(30):
         reading = Reading(
             load_percent=second * 3.0,
@@ -46,20 +46,20 @@ def made_up_readings(self, device, cancel):
             processes=(Process(4242, "darktable", 80.0, 1 << 30),),
             source="example",
         )
-        yield Sampler.Sampled(device, reading)
+        yield Sampled(second, {device.id: reading})
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 50)], ids=["80x24", "160x50"])
 @pytest.mark.parametrize("view", VIEWS)
-async def test_screen(view, size, snapshot, monkeypatch):
-    monkeypatch.setattr(Sampler, "_sample", made_up_readings)
+async def test_screen(view, size, snapshot):
     machine = read_one(str(SAVED))
     ours = tuple(row for row in machine.devices[0].results if row.tool != "darktable")
     machine = machine.with_device(replace(machine.devices[0], results=ours))
     keys, ready = VIEWS[view]
     async with dashboard(("before", [earlier(machine)]), ("after", [machine]), size=size) as ui:
+        for sampled in made_up_readings(machine.devices[0]) if view == "monitor" else ():
+            ui.state.source.recorder.add(machine.devices, sampled)
         await ui.press(*keys)
         await ui.see(ready)
-        await ui.until(lambda: view != "monitor" or len(ui.app.tab.readings) == 30)
         await ui.settled()
         assert ui.screen + "\n" == snapshot.use_extension(TextFile)

@@ -1,31 +1,30 @@
 """The page behind `?`."""
 
+from collections.abc import Iterable, Iterator
+
+from textual.app import App
+from textual.binding import Binding
 from textual.content import Content
+from textual.dom import DOMNode
 
 from cltop.tui.dialogs.reader import Reader
-from cltop.tui.widgets.cells import left, lines, row, text
-
-KEYS = {
-    "↑ ↓ j k": "Move; g and G go to the ends, PgUp and PgDn by pages",
-    "← → h l Tab": "Fold the tree, and go between it and the tab",
-    "1 to 5": "Info, Benchmark, Monitor, Doctor, Compare",
-    "Enter": "Read the row in full; in Compare, pick it",
-    "/": "Filter the properties",
-    "y": "Copy the row, or the doctor's fix",
-    "b": "Run the benchmark on the selection",
-    "t": "Choose its tests, its devices, and a quick run",
-    "v": "View the peak figures or the photo pipeline",
-    "Esc": "Cancel the run, clear the filter, or go back",
-    "r": "Probe this machine again",
-    "o": "Open clinfo, clpeak, darktable or cltop output; or paste it",
-    "s": "Switch between this machine and the opened files",
-    "e": "Export as JSON, CSV or Markdown",
-    "d": "Dark or light",
-    "Ctrl+P": "The command palette",
-    "? q": "This page; quit",
-}
+from cltop.tui.keys import explained_keys
+from cltop.tui.widgets.cells import HEADING, left, row, text
 
 
-def help_page() -> Reader:
-    content: Content = lines(*(row(left(key, 12, "bold $accent"), text(does)) for key, does in KEYS.items()))
-    return Reader(content, "Keys")
+def help_page(app: App[None], sections: Iterable[tuple[str, type[DOMNode]]]) -> Reader:
+    """A key that several sections share is listed in the first."""
+    listed: list[Binding] = []
+
+    def spelt(binding: Binding) -> str:
+        keys = (app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
+        return binding.key_display or " ".join(keys)
+
+    def lines() -> Iterator[Content]:
+        for title, kind in sections:
+            if fresh := [binding for binding in explained_keys(kind) if binding not in listed]:
+                yield text(title, HEADING)
+                yield from (row(left(spelt(each), 12, "bold $accent"), text(each.tooltip)) for each in fresh)
+                listed.extend(fresh)
+
+    return Reader(Content("\n").join(lines()), "Keys")

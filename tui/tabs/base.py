@@ -1,11 +1,12 @@
 """What all tabs share."""
 
 from collections.abc import Hashable, Iterable
+from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Static
 
 from cltop.text import plain_lines
@@ -14,32 +15,38 @@ from cltop.tui.widgets.cells import text
 from cltop.tui.widgets.sheet import Entry, Sheet, prose
 
 
-class StateChanged(Message):
-    """A worker changed the State, so the tree and the open tab are out of date."""
-
-
 class BaseTab(Vertical):
+    """One view of a tab. Its BINDINGS work whenever it is open."""
+
+    TAB: ClassVar[str]
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
 
     def show(self) -> None:
-        """Draw the State as it is now. Called only while the tab is open."""
+        """Draw the State as it is now. Called only while the view is open."""
         raise NotImplementedError
 
-    def leave(self) -> None:
-        """Another tab opens. Textual sends no Hide to a container that it does not paint."""
+    def sampled(self) -> None:
+        """The selected machine has new readings. Called only while the view is open."""
 
-    def offers(self, action: str) -> bool:
-        """Whether the app's key for `action_<action>` works in this tab now."""
-        return False
+    def has_content(self) -> bool:
+        """Whether a file gives this view anything to show. A tab opens on the first that has."""
+        return True
+
+    def select_highlighted(self) -> None:
+        """Where the view has a cursor among devices, make its device the selection."""
 
     def why_no_device(self) -> str:
-        if self.state.snapshot.devices:
+        source = self.state.source
+        if source.snapshot.devices:
             return "Select a device in the tree."
-        if not self.state.source.live:
+        if not source.can("probe"):
             return "This file holds no device. Press 4 for the doctor's reading of it."
-        if self.state.probing:
+        if source.trouble:
+            return f"{source.trouble}\nPress r to try again."
+        if source.probing or not source.probes:
             return "Asking the drivers for their devices…"
         return "No OpenCL device was found. Press 4 and the doctor will say why, or o to open a file."
 
@@ -47,35 +54,43 @@ class BaseTab(Vertical):
 class SheetTab(BaseTab):
     """A sheet, and beneath it the highlighted row explaining itself."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "copy", "Copy", tooltip="Copy the row, or the doctor's fix; in any tab")
+    ]
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.sheet = Sheet()
         self.detail = Static(classes="detail")
+        self._detail = Content()
 
     def compose(self) -> ComposeResult:
         yield self.sheet
         yield self.detail
 
     def fill(self, title: str, entries: Iterable[Entry], *, follow: Hashable = None) -> None:
-        self.sheet.border_title = text(title)
+        self.sheet.entitle(text(title))
         self.sheet.show(entries, follow=follow)
 
     def explain(self, title: str, words: str) -> None:
         self.fill(title, [prose(words)])
 
-    def offers(self, action: str) -> bool:
-        return action == "copy" and bool(self.sheet.current and self.sheet.current.copy)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "copy" or bool(self.sheet.current and self.sheet.current.copy)
 
     def on_sheet_highlighted(self) -> None:
         entry = self.sheet.current
-        self.detail.display = entry is not None
-        self.detail.update(entry.detail() if entry else Content(), layout=False)
-        self.refresh_bindings()
+        detail = entry.detail() if entry else Content()
+        self.detail.display = bool(entry and entry.detail is not Content)
+        if not detail.is_same(self._detail):
+            self._detail = detail
+            self.detail.update(detail, layout=False)
+            self.refresh_bindings()
 
     def on_sheet_chosen(self, event: Sheet.Chosen) -> None:
         from cltop.tui.dialogs.reader import Reader
 
-        self.app.push_screen(Reader(event.entry.detail()))
+        self.app.push_screen(Reader((event.entry.more or event.entry.detail)()))
 
     def action_copy(self) -> None:
         if self.sheet.current:

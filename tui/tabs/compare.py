@@ -3,16 +3,18 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
-from textual.message import Message
+from textual.binding import Binding, BindingType
 
 from cltop.compare.diff import Comparison, compare_devices, compare_snapshots
 from cltop.model import Device, Snapshot
 from cltop.present.history import run_results
-from cltop.store.history import History, Run, load_runs
+from cltop.store.history import History, SavedRun, load_runs
 from cltop.store.timeline import RECENT_RUNS, Timeline, runs_of, timeline
 from cltop.tui.job import Job
-from cltop.tui.state import Source, State
+from cltop.tui.source import Source
+from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.views.comparison import comparison_entries
 from cltop.tui.views.history import history_entries
@@ -29,17 +31,22 @@ class Baseline:
     device: Device | None = None
 
 
-class CompareTab(SheetTab):
-    @dataclass
-    class PastLoaded(Message):
-        about: Hashable
-        history: History
-        runs: list[tuple[Run, Device]]
-        timeline: Timeline
+@dataclass(frozen=True)
+class Past:
+    """What the history holds of a device."""
 
-    @dataclass
-    class Picked(Message):
-        baseline: Baseline
+    about: Hashable
+    history: History
+    runs: list[tuple[SavedRun, Device]]
+    timeline: Timeline
+
+
+class CompareTab(SheetTab):
+    TAB = "compare"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", "Back", tooltip="Back to the choice of a side"),
+        Binding("v", "view", "View", tooltip="The device's history, or the choice of a side"),
+    ]
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -50,10 +57,10 @@ class CompareTab(SheetTab):
         self._loader = Job(self)
         self._asked: Hashable = None
         self._history: tuple[int, History] | None = None  # and how many runs had been saved by then
-        self._past: CompareTab.PastLoaded | None = None
+        self._past: Past | None = None
 
     def compare_with(self, source: Source) -> None:
-        self.post_message(self.Picked(_whole(source)))
+        self._picked(_whole(source))
 
     def show(self) -> None:
         device = self.state.device
@@ -83,31 +90,31 @@ class CompareTab(SheetTab):
         self.sheet.border_subtitle = "esc goes back"
         self.fill("What changed from A to B", comparison_entries(comparison, baseline.name, other))
 
-    def _past_of(self, device: Device) -> PastLoaded | None:
+    def _past_of(self, device: Device) -> Past | None:
         """What the history holds of the device; None until a worker has read it."""
-        snapshot, saved = self.state.snapshot, self.state.saved_runs
+        snapshot, saved = self.state.snapshot, sum(source.saved_runs for source in self.state.sources)
         about = self.state.source, device.key, saved
 
-        def work() -> Iterator[Message]:
+        def work() -> Iterator[Past]:
             if self._history is None or self._history[0] != saved:
                 self._history = saved, load_runs()
             history = self._history[1]
             runs = list(runs_of(history, snapshot, device))[:RECENT_RUNS]
-            yield self.PastLoaded(about, history, runs, timeline(history, snapshot, device))
+            yield Past(about, history, runs, timeline(history, snapshot, device))
 
         if about != self._asked:
             self._asked = about
-            self._loader.start(lambda cancel: work())
+            self._loader.start(lambda cancel: work(), self._loaded)
         return self._past if self._past and self._past.about == about else None
 
-    def on_compare_tab_past_loaded(self, event: PastLoaded) -> None:
-        self._past = event
+    def _loaded(self, past: Past) -> None:
+        self._past = past
         self.show()
 
-    def _choice_entries(self, device: Device | None, past: PastLoaded | None) -> Iterator[Entry]:
+    def _choice_entries(self, device: Device | None, past: Past | None) -> Iterator[Entry]:
         state = self.state
-        sources = [s for s in (state.machine, *state.files) if s is not state.source and s.snapshot.tools]
-        yield heading("Files")
+        sources = [s for s in state.sources if s is not state.source and s.snapshot.tools]
+        yield heading("Files and other machines")
         yield from (self._choice(source, source.name, "", partial(_whole, source)) for source in sources)
         if not sources:
             yield prose("Press o, or paste, to open someone's output.")
@@ -137,15 +144,15 @@ class CompareTab(SheetTab):
     def on_sheet_chosen(self, event: Sheet.Chosen) -> None:
         if pick := self._choices.get(event.entry.key):
             event.prevent_default()
-            Job(self).start(lambda cancel: [self.Picked(pick())])
+            Job(self).start(lambda cancel: [pick()], self._picked)
 
-    def on_compare_tab_picked(self, event: Picked) -> None:
-        self._baseline, self._picked_in = event.baseline, self.state.source
+    def _picked(self, baseline: Baseline) -> None:
+        self._baseline, self._picked_in = baseline, self.state.source
         self.show()
 
-    def offers(self, action: str) -> bool:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         own = {"back": self._baseline is not None, "view": self._baseline is None}
-        return own.get(action) or super().offers(action)
+        return own.get(action, super().check_action(action, parameters))
 
     def action_back(self) -> None:
         self._baseline = None
@@ -164,7 +171,7 @@ def _device_of(source: Source, device: Device) -> Baseline:
     return Baseline(f"{device.id} {device.name}, {source.name}", lambda: source.snapshot, device)
 
 
-def _past_run(run: Run, outline: Device) -> Baseline:
+def _past_run(run: SavedRun, outline: Device) -> Baseline:
     snapshot = run.open()
     device = next(device for device in snapshot.devices if device.id == outline.id)
     return Baseline(f"{device.name}, {run.created:%Y-%m-%d %H:%M}", lambda: snapshot, device)

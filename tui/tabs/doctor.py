@@ -1,18 +1,13 @@
 """The Doctor tab: findings with their fixes, then the selected device's checks and verdicts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from threading import Event
 
 from textual.content import Content
-from textual.message import Message
 
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
 from cltop.present import diagnosis as display
-from cltop.tui.job import Job
-from cltop.tui.state import Source, State
-from cltop.tui.tabs.base import SheetTab, StateChanged
+from cltop.tui.tabs.base import SheetTab
 from cltop.tui.widgets.cells import BAD, DOUBT, GOOD, MUTED, hanging, left, lines, paragraph, text
 from cltop.tui.widgets.sheet import GAP, Entry, heading, prose
 
@@ -22,53 +17,21 @@ VERDICT_STYLES = {True: GOOD, False: BAD, None: DOUBT}
 
 
 class DoctorTab(SheetTab):
-    @dataclass
-    class Examined(Message):
-        source: Source
-        probe: int
-        snapshot: Snapshot
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._live_job = Job(self)
-        self._started: set[tuple[Source, int]] = set()
-        self._answered: set[tuple[Source, int]] = set()
-
-    def on_unmount(self) -> None:
-        self._live_job.cancel()
-
-    def _probe_of(self, source: Source) -> int:
-        """Each probe of this machine needs its own examination; a file needs one."""
-        return self.state.probes if source.live else 0
+    TAB = "doctor"
 
     def show(self) -> None:
         source = self.state.source
-        case = source, self._probe_of(source)
-        if source.live and self.state.probing:
-            self.explain("Doctor", "Waiting for every driver to answer…")
-        elif case in self._answered:
+        source.examine()
+        if source.examination in ("under way", "whole"):
             self.fill(display.summary(source.snapshot), self._entries(source.snapshot))
-        elif source.live and self.state.running:
-            self.explain("Doctor", "The doctor runs kernels, so it waits until the benchmark ends.")
+        elif source.trouble:
+            self.explain("Doctor", f"{source.trouble}\nPress r to try again.")
+        elif source.probing:
+            self.explain("Doctor", "Waiting for every driver to answer…")
+        elif source.activity:
+            self.explain("Doctor", "The doctor runs kernels, so it waits until the run ends.")
         else:
             self.explain("Doctor", "Examining…")
-            if case not in self._started:
-                self._started.add(case)
-                (self._live_job if source.live else Job(self)).start(partial(self._examine, *case))
-
-    def _examine(self, source: Source, probe: int, cancel: Event) -> Iterator[Message]:
-        from cltop.doctor.examine import examine_file, examine_live
-
-        found = (
-            examine_live(source.snapshot, cancel=cancel) if source.live else [examine_file(source.snapshot)]
-        )
-        return (self.Examined(source, probe, snapshot) for snapshot in found)
-
-    def on_doctor_tab_examined(self, event: Examined) -> None:
-        if not event.source.live or (event.probe == self.state.probes and not self.state.probing):
-            self._answered.add((event.source, event.probe))
-            event.source.update(event.snapshot)
-            self.post_message(StateChanged())
 
     def _entries(self, snapshot: Snapshot) -> Iterator[Entry]:
         if snapshot.findings:
@@ -85,7 +48,7 @@ class DoctorTab(SheetTab):
         yield heading(f"{device.id} {device.name}")
         yield from (_verdict(device, verdict) for verdict in device.verdicts)
         yield from (_check(device, check) for check in device.checks)
-        if self.state.source.live and not device.checks:
+        if self.state.source.examination == "under way" and not device.checks:
             yield prose("Checking that it builds and computes…")
         yield GAP
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
+from typing import ClassVar
 
 from msgspec.structs import replace
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input
 
@@ -21,6 +23,12 @@ SUMMARY = "Summary"  # its rows wrap; the others are cut short
 
 
 class InfoTab(SheetTab):
+    TAB = "info"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "clear_filter", "Clear", tooltip="Clear the filter"),
+        Binding("slash", "app.filter", "Filter"),
+    ]
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.filter = Input(placeholder="Filter by name or value", compact=True, select_on_focus=False)
@@ -32,7 +40,7 @@ class InfoTab(SheetTab):
         yield from super().compose()
 
     def show(self) -> None:
-        item = self.state.selected
+        item = self.state.selected or self.state.device
         if isinstance(item, Device):  # or each row of a run would count as a change
             item = replace(item, results=())
         shown, self._shown = self._shown, (self.state.source, item, self.filter.value)
@@ -68,11 +76,10 @@ class InfoTab(SheetTab):
         count = _fact("Devices", str(len(item.devices) or "none; press 4 and the doctor will say why"))
         return [name, count, *([_fact("Driver file", item.driver)] if item.driver else [])]
 
-    def offers(self, action: str) -> bool:
-        own = {"filter": self.state.selected is not None, "clear_filter": self.filter.display}
-        return own.get(action) or super().offers(action)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.filter.display if action == "clear_filter" else super().check_action(action, parameters)
 
-    def action_filter(self) -> None:
+    def open_filter(self) -> None:
         self.filter.display = True
         self.screen.set_focus(self.filter)  # at once, unlike `focus`
 

@@ -1,29 +1,27 @@
 """The Monitor tab: live plots of the selected device, and the processes that use it."""
 
-from collections import deque
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
 from textual.content import Content
 
 from cltop.model import Reading
+from cltop.present.readings import GAUGES, Gauge
 from cltop.text import size
-from cltop.tui.sampler import GAUGES, Gauge, Sampler
 from cltop.tui.state import State
 from cltop.tui.tabs.base import BaseTab
 from cltop.tui.widgets.canvas import Canvas
 from cltop.tui.widgets.cells import HEADING, MUTED, columns, left, paragraph, right, row, text
 
-KEPT_READINGS = 400  # a column each, on the widest terminal
 PLOT_STYLES = ("$primary", "$secondary", "$error", "$warning", "$success")
 TALLEST_PLOT = 9
 
 
 class MonitorTab(BaseTab):
+    TAB = "monitor"
+
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.readings: deque[Reading] = deque(maxlen=KEPT_READINGS)
-        self._sampler = Sampler(self, processes=True)
         self._canvas = Canvas(self._draw)
 
     def compose(self) -> ComposeResult:
@@ -31,29 +29,19 @@ class MonitorTab(BaseTab):
 
     def show(self) -> None:
         device = self.state.device
-        if not self._sampler.watches(device):
-            self.readings.clear()
-            self._sampler.watch(device)
         self._canvas.border_title = text(device.name if device else "")
         self._canvas.redraw()
 
-    def leave(self) -> None:
-        self._sampler.watch(None)
-
-    def on_unmount(self) -> None:
-        self._sampler.watch(None)
-
-    def on_sampler_sampled(self, event: Sampler.Sampled) -> None:
-        if self._sampler.watches(event.device):
-            self.readings.append(event.reading)
-            self._canvas.redraw()
+    def sampled(self) -> None:
+        self._canvas.redraw()
 
     def _draw(self, width: int, height: int) -> Iterator[Content]:
-        if not self.readings:
+        device = self.state.device
+        if not device or not (now := self.state.source.reading(device)):
             words = "Reading the sensors…" if self.state.device else self.why_no_device()
             yield from text(words, MUTED).wrap(width)
             return
-        now, recent = self.readings[-1], list(self.readings)[-width:]
+        recent = [reading for _, reading in self.state.source.recorder.trace(device)][-width:]
         note = paragraph(now.note, MUTED).wrap(width) if now.note else []
         values = [[gauge.read(reading) for reading in recent] for gauge in GAUGES]
         plotted = [any(value is not None for value in series) for series in values]

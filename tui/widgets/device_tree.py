@@ -1,131 +1,127 @@
-"""The tree of platforms, devices and broken drivers."""
+"""The tree of machines and files, with their platforms, devices and broken drivers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from functools import partial
 from pathlib import PurePath
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from rich.style import Style
-from rich.text import Text
 from textual.binding import Binding, BindingType
-from textual.message import Message
-from textual.widgets import Tree
-from textual.widgets.tree import TreeNode
+from textual.content import Content
 
 from cltop.model import Device, Driver, Loader, Platform
-from cltop.text import counted, plain
-from cltop.tui.state import Item, State
+from cltop.text import counted
+from cltop.tui.source import Item, Source
+from cltop.tui.state import State
+from cltop.tui.widgets.cells import BAD, MUTED, left, text
+from cltop.tui.widgets.sheet import Entry, Sheet
 
 # The tree is 23 columns wide on a small terminal.
 SHORT_NAMES = {"Portable Computing Language": "PoCL", "AMD Accelerated Parallel Processing": "AMD APP"}
 
+Place = tuple[Source, Hashable]  # a source, and the key of one of its items or None for its root
 
-class DeviceTree(Tree[Hashable]):
-    ICON_NODE = "▸ "
-    ICON_NODE_EXPANDED = "▾ "
+
+class Twig(NamedTuple):
+    place: Place
+    parent: Place | None
+    name: str
+    tag: str
+    broken: bool = False
+
+
+class DeviceTree(Sheet):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
-        Binding("left,h", "fold", show=False),
-        Binding("right,l,enter", "enter", show=False),
-        Binding("home,g", "jump(0)", show=False),
-        Binding("end,G", "jump(-1)", show=False),
+        Binding("left,h", "fold", show=False, tooltip="Fold, or go up a level"),
+        Binding("right,l,enter", "choose", show=False, tooltip="Unfold, or go to the tab"),
     ]
 
-    class SelectionChanged(Message):
-        pass
-
     def __init__(self, state: State) -> None:
-        super().__init__("", id="tree")
+        super().__init__()
+        self.id = "tree"
+        self.border_title = "cltop"
         self.state = state
-        self._items: dict[Hashable, Item] = {}
-        self._labels: dict[Hashable, tuple[str, str]] = {}
-        self._cursor_key: Hashable = None
-        self.show_root = False
-        self.auto_expand = False
-        self.guide_depth = 2
-        self.show_guides = False
+        self._twigs: dict[Place, Twig] = {}
+        self._parents: set[Place | None] = set()
+        self._folded: set[Place | None] = set()
+        self._shown: object = None
 
-    def show(self) -> None:
-        self._items = self.state.source.items()
-        labels = {key: _label(item) for key, item in self._items.items()}
-        with self.prevent(Tree.NodeHighlighted):
-            if labels != self._labels:
-                self._labels = labels
-                self._rebuild()
-            self._follow_selection()
-        busy = self.state.probing and self.state.source.live
-        self.border_subtitle = "probing…" if busy else counted(len(self.state.snapshot.devices), "device")
+    @property
+    def _selected(self) -> Place:
+        place = self.state.source, self.state.selection
+        return place if place in self._twigs else (self.state.source, None)
 
-    def _rebuild(self) -> None:
-        folded = {node.data for node in self.root.children if node.children and node.is_collapsed}
-        self.clear()
-        parent = self.root
-        for key, item in self._items.items():
-            name = Text(self._labels[key][0])
-            if isinstance(item, Device):
-                parent.add_leaf(name, key)
-            else:
-                has_devices = isinstance(item, Platform) and bool(item.devices)
-                parent = self.root.add(name, key, expand=key not in folded, allow_expand=has_devices)
+    def redraw(self) -> None:
+        self._twigs = {twig.place: twig for source in self.state.sources for twig in _twigs(source)}
+        self._parents = {twig.parent for twig in self._twigs.values()}
+        self._folded -= set(self._above(self._selected))
+        if self._shown != (shown := (self._twigs, set(self._folded))):
+            self._shown = shown
+            self.show(
+                Entry(partial(self._line, twig), place)
+                for place, twig in self._twigs.items()
+                if self._folded.isdisjoint(self._above(place))
+            )
+        self.go_to(self._selected)
+        source = self.state.source
+        count = "probing…" if source.probing else counted(len(source.snapshot.devices), "device")
+        if count != self.border_subtitle:
+            self.border_subtitle = count
 
-    def _follow_selection(self) -> None:
-        selected = self.state.selected
-        self._cursor_key = next((key for key, item in self._items.items() if item is selected), None)
-        for line in range(self.last_line + 1):
-            node = self.get_node_at_line(line)
-            if node is not None and node.data == self._cursor_key:
-                self.cursor_line = line
+    def _above(self, place: Place) -> Iterator[Place]:
+        while parent := self._twigs[place].parent:
+            yield (place := parent)
 
-    def render_label(self, node: TreeNode[Hashable], base_style: Style, style: Style) -> Text:
-        """Shorten the name, never the tag: `bundled` or `crashed` must show at any width."""
-        if node.data not in self._labels:
-            return Text()
-        item, (_, tag) = self._items[node.data], self._labels[node.data]
-        broken = isinstance(item, Driver | Loader) and item.status not in ("ok", "pending")
-        label = super().render_label(node, base_style, style)
-        if not node.allow_expand and not isinstance(item, Device):
-            label = Text("✗ " if broken else "· ", base_style) + label
-        room = self.scrollable_content_region.width - (self.guide_depth if isinstance(item, Device) else 0)
-        label.truncate(max(room - len(tag) - bool(tag), 4), overflow="ellipsis", pad=True)
-        label.append(f" {tag}" if tag else "", base_style + Style(dim=not broken))
-        if broken:
-            label.stylize(self.app.current_theme.error or "")
-        return label
+    def _line(self, twig: Twig, width: int) -> Content:
+        """Shortens the name, never the tag: `bundled` or `crashed` must show at any width."""
+        depth = len(list(self._above(twig.place)))
+        mark = "✗ " if twig.broken else "· " if depth < 2 else " "
+        if twig.place in self._parents and not twig.broken:
+            mark = "▸ " if twig.place in self._folded else "▾ "
+        tag = text(f" {twig.tag}" if twig.tag else "", BAD if twig.broken else MUTED)
+        style = BAD if twig.broken else "" if depth else "bold"
+        return left(" " * depth + mark + twig.name, width - tag.cell_length, style) + tag
 
-    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Hashable]) -> None:
-        # Textual also reports the unmoved cursor after each rebuild, which is no choice of the user's.
-        if event.node is self.cursor_node and event.node.data != self._cursor_key:
-            self._cursor_key = self.state.source.selection = event.node.data
-            self.post_message(self.SelectionChanged())
+    def moved(self) -> None:
+        place = next(place for place in self._twigs if self.current and place == self.current.key)
+        if place != self._selected:
+            self.state.select(*place)
 
     def action_fold(self) -> None:
-        if (node := self.cursor_node) is None:
-            return
-        if node.parent is self.root:
-            node.collapse()
-        else:
-            self.move_cursor(node.parent)
+        place = self._selected
+        if place in self._parents and place not in self._folded:
+            self._folded.add(place)
+            self.redraw()
+        elif parent := self._twigs[place].parent:
+            self.state.select(*parent)
 
-    def action_enter(self) -> None:
-        if (node := self.cursor_node) is not None and node.children and node.is_collapsed:
-            node.expand()
+    def action_choose(self) -> None:
+        if self._selected in self._folded:
+            self._folded.remove(self._selected)
+            self.redraw()
         else:
             self.screen.focus_next()
 
-    def action_jump(self, end: int) -> None:
-        self.move_cursor_to_line(self.last_line if end else 0)
+
+def _twigs(source: Source) -> Iterator[Twig]:
+    root: Place = source, None
+    parent = root
+    tag = "running" if source.activity else "" if source.can("probe") else "file"
+    yield Twig(root, None, source.name, source.trouble.state if source.trouble else tag, bool(source.trouble))
+    for key, item in source.items().items():
+        yield Twig((source, key), parent if isinstance(item, Device) else root, *_label(item))
+        parent = parent if isinstance(item, Device) else (source, key)
 
 
-def _label(item: Item) -> tuple[str, str]:
-    """A name, and a tag to its right."""
+def _label(item: Item) -> tuple[str, str, bool]:
+    """A name, a tag to its right, and whether the item is broken."""
     match item:
         case Device():
-            return plain(f"{item.id} {item.name}"), item.kind[:3].upper()
+            return f"{item.id} {item.name}", item.kind[:3].upper(), False
         case Platform():
-            tag = "bundled" if item.bundled else "" if item.devices else "no devices"
-            return plain(SHORT_NAMES.get(item.name, item.name)), tag
+            tag = "bundled" if item.bundled else "" if item.devices else "empty"
+            return SHORT_NAMES.get(item.name, item.name), tag, False
         case Driver():
             tag = {"pending": "probing", "ok": "no platform"}.get(item.status, item.status)
-            return "bundled PoCL" if item.bundled else plain(PurePath(item.file).name), tag
+            return "bundled PoCL" if item.bundled else PurePath(item.file).name, tag, item.broken
         case Loader():
-            return "System loader", "" if item.status == "ok" else "failed"
+            return "System loader", "" if item.status == "ok" else "failed", item.status != "ok"

@@ -1,40 +1,30 @@
-"""The strip that stays beneath every tab during a benchmark: progress, and the device's sensors."""
+"""The strip that stays beneath every tab during a run: progress, and the device's sensors."""
 
 from collections.abc import Iterator
 
 from textual.content import Content
 
-from cltop.model import Device, Reading
-from cltop.tui.sampler import GAUGES, Sampler
+from cltop.present.readings import GAUGES
+from cltop.tui.state import State
 from cltop.tui.widgets.canvas import Canvas
 from cltop.tui.widgets.cells import MUTED, bar, left, right, row, text
 
 
 class RunStrip(Canvas):
-    def __init__(self) -> None:
+    def __init__(self, state: State) -> None:
         super().__init__(self._draw_strip)
-        self._sampler = Sampler(self, processes=False)
-        self._reading: Reading | None = None
-        self._doing = "Starting"
-        self._fraction = 0.0
+        self.state = state
+        self.display = False
 
-    def report(self, device: Device, doing: str, fraction: float) -> None:
-        if not self._sampler.watches(device):
-            self._reading = None
-            self._sampler.watch(device)
-        self._doing, self._fraction = f"{device.id} {doing}", fraction
+    def show(self) -> None:
+        self.display = self.state.source.activity is not None
         self.redraw()
 
-    def on_unmount(self) -> None:
-        self._sampler.watch(None)
-
-    def on_sampler_sampled(self, event: Sampler.Sampled) -> None:
-        if self._sampler.watches(event.device):
-            self._reading = event.reading
-            self.redraw()
-
     def _draw_strip(self, width: int, height: int) -> Iterator[Content]:
-        progress = bar(self._fraction, width - 42, "$accent", track=True)
-        yield row(left(self._doing, 36, "bold"), progress, right(f"{self._fraction:.0%}", 4))
-        if (now := self._reading) is not None:
-            yield Content("  ").join(row(text(gauge.name, MUTED), text(gauge.words(now))) for gauge in GAUGES)
+        if run := self.state.source.activity:
+            doing = f"{run.device.id} {run.doing}" if run.device else run.doing
+            progress = bar(run.fraction, max(width - 42, 0), "$accent", track=True)
+            yield row(left(doing, 36, "bold"), progress, right(f"{run.fraction:.0%}", 4))
+            if now := run.device and self.state.source.reading(run.device):
+                known = (gauge for gauge in GAUGES if gauge.read(now) is not None)
+                yield Content("  ").join(row(text(each.name, MUTED), text(each.words(now))) for each in known)

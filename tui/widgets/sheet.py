@@ -28,6 +28,8 @@ class Entry:
     detail: Callable[[], Content] = field(default=Content)
     copy: str = ""
     tall: bool = False  # may take several lines
+    more: Callable[[], Content] | None = None  # what Enter shows, if not the detail
+    unfold: Callable[[int], Iterable["Entry"]] | None = None  # what it stands for at a width
 
 
 GAP = Entry(lambda width: Content())
@@ -45,14 +47,15 @@ class Sheet(ScrollView, can_focus=True):
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"sheet--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down,j", "step(1)", show=False),
-        Binding("up,k", "step(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
+        Binding("down,j", "step(1)", show=False, tooltip="Down"),
+        Binding("up,k", "step(-1)", show=False, tooltip="Up"),
+        Binding("pagedown", "page(1)", show=False, key_display="pgdn pgup", tooltip="By pages"),
         Binding("pageup", "page(-1)", show=False),
-        Binding("home,g", "jump(0)", show=False),
-        Binding("end,G", "jump(-1)", show=False),
-        Binding("left,h", "app.focus('tree')", show=False),
-        Binding("enter", "choose", show=False),
+        Binding("home,g", "jump(0)", show=False, tooltip="To the top"),
+        Binding("end,G", "jump(-1)", show=False, tooltip="To the end"),
+        Binding("tab", "app.focus_next", show=False, tooltip="To the next pane"),
+        Binding("left,h", "app.focus('tree')", show=False, tooltip="To the tree"),
+        Binding("enter", "choose", show=False, tooltip="Read the row in full, or pick it"),
     ]
 
     class Highlighted(Message):
@@ -64,6 +67,7 @@ class Sheet(ScrollView, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
+        self._given: list[Entry] = []
         self.entries: list[Entry] = []
         self._stops: list[int] = []  # the entries that the cursor visits
         self._stop = 0
@@ -71,6 +75,8 @@ class Sheet(ScrollView, can_focus=True):
         self._first_lines: list[int] = [0]  # of each entry, and of the end
         self._lines: list[tuple[int, int]] = []  # an entry, and a line within it
         self._drawn: dict[int, list[Strip]] = {}
+        self._on_screen: dict[int, Strip] = {}
+        self._title = Content()
         # A run replaces all rows to add one, and painting the rest anew would take time from its kernels.
         self._paint_resting = lru_cache(PAINTED_ROWS)(
             lambda words, spans, width: self._paint(Content(words, list(spans)), width, self.visual_style)
@@ -83,7 +89,12 @@ class Sheet(ScrollView, can_focus=True):
     def show(self, entries: Iterable[Entry], *, follow: Hashable = None) -> None:
         """Replace the rows. The cursor goes to the key `follow`, or else stays at the top or on its row."""
         own = self.current and self.current.key
-        self.entries = list(entries)
+        self._given = list(entries)
+        # Hidden, the sheet has no width; the one it had is the best guess at the one it will have.
+        self._width = max(self.scrollable_content_region.width or self._width, LEAST_WIDTH)
+        self.entries = [
+            e for given in self._given for e in (given.unfold(self._width) if given.unfold else [given])
+        ]
         self._stops = [index for index, entry in enumerate(self.entries) if entry.key is not None]
         keys = [self.entries[index].key for index in self._stops]
         wanted = follow if follow in keys else own if self._stop else None
@@ -93,9 +104,19 @@ class Sheet(ScrollView, can_focus=True):
             self._reveal_cursor()
         self.post_message(self.Highlighted())
 
+    def entitle(self, title: Content) -> None:
+        if not title.is_same(self._title):  # setting it repaints the whole sheet
+            self.border_title = self._title = title
+
+    def go_to(self, key: Hashable) -> None:
+        keys = [self.entries[index].key for index in self._stops]
+        if key in keys and keys.index(key) != self._stop:
+            self._move(keys.index(key))
+
+    def moved(self) -> None:
+        """The cursor has been moved."""
+
     def _lay_out(self) -> None:
-        # Hidden, the sheet has no width; the one it had is the best guess at the one it will have.
-        self._width = max(self.scrollable_content_region.width or self._width, LEAST_WIDTH)
         self._drawn.clear()
         self._lines = []
         self._first_lines = [0]
@@ -103,7 +124,11 @@ class Sheet(ScrollView, can_focus=True):
             self._lines += [(index, line) for line in range(len(self._draw(index)) if entry.tall else 1)]
             self._first_lines.append(len(self._lines))
         self.virtual_size = Size(0, len(self._lines))
-        self.refresh()
+        if not self.size.height:
+            self.refresh()
+        for y in range(self.size.height):
+            if self._on_screen.get(y) != self._line_at(y):
+                self.refresh(Region(0, y, self.size.width, 1))
 
     def _draw(self, index: int) -> list[Strip]:
         if index not in self._drawn:
@@ -126,6 +151,10 @@ class Sheet(ScrollView, can_focus=True):
         self._lay_out()
 
     def render_line(self, y: int) -> Strip:
+        self._on_screen[y] = self._line_at(y)
+        return self._on_screen[y]
+
+    def _line_at(self, y: int) -> Strip:
         y += self.scroll_offset.y
         if y >= len(self._lines):
             return Strip.blank(self.size.width, self.visual_style.rich_style)
@@ -140,6 +169,7 @@ class Sheet(ScrollView, can_focus=True):
                 first, end = self._first_lines[index : index + 2]
                 self.refresh_lines(first, end - first)
             self._reveal_cursor()
+            self.moved()
             self.post_message(self.Highlighted())
 
     def _reveal_cursor(self) -> None:
@@ -185,7 +215,7 @@ class Sheet(ScrollView, can_focus=True):
 
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._width:
-            self._lay_out()
+            self.show(self._given)
             self._reveal_cursor()
 
     def notify_style_update(self) -> None:
