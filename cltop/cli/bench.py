@@ -22,6 +22,7 @@ from cltop.text import size
 
 from .bench_progress import Progress
 from .common import cancel_on_interrupt, device_option, json_option, pick_devices, warn
+from .streams import outlive_output
 
 INTERRUPTED = 130
 
@@ -86,6 +87,7 @@ def command(
     """
     if output:
         _check_output(output)
+        outlive_output()
     snapshot = probe_machine(thorough=False)
     for line in trouble_lines(snapshot):
         warn(line)

@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from cltop import __version__
+from cltop.cli.common import warn
 from cltop.cli.dashboard import has_terminal, run_dashboard, theme_option
+from cltop.cli.streams import guarded_streams
 from cltop.errors import InputError
-from cltop.text import plain_lines
 
 COMMANDS = ("open", "list", "info", "bench", "doctor", "diff", "report", "history", "completion")
+INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
 
 
 class LazyGroup(click.Group):
@@ -25,12 +27,21 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"cltop.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except InputError as error:
-            click.echo(f"cltop: {plain_lines(str(error))}", err=True)
-            ctx.exit(2)
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with guarded_streams() as output:
+            try:
+                with output.checked():
+                    return super().main(*args, **kwargs)
+            except InputError as error:
+                warn(str(error))
+                raise SystemExit(2) from None
+            except Exception:
+                import traceback
+
+                warn(
+                    f"internal error, which is cltop's own fault; please report it:\n{traceback.format_exc()}"
+                )
+                raise SystemExit(INTERNAL_ERROR) from None
 
 
 @click.group(
@@ -44,7 +55,7 @@ def main(ctx: click.Context, theme: str) -> None:
 
     Without a command, opens the dashboard; without a terminal, prints the device list.
 
-    Exit codes: 0 fine, 1 the answer is no, 2 bad usage or input.
+    Exit codes: 0 fine, 1 the answer is no, 2 bad usage or input, 70 a bug in cltop.
 
     \b
     Examples:
