@@ -8,20 +8,19 @@ from pathlib import Path
 import click
 
 from cltop.bench.catalogue import CHOICES, DEFAULT
-from cltop.bench.events import Measured
 from cltop.bench.options import LEAST_MEMORY, Options
-from cltop.bench.run import run_benchmarks
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
+from cltop.machine.base import Machine
+from cltop.machine.events import Finished
 from cltop.model import Snapshot
 from cltop.present.export import format_of, write_export
 from cltop.present.listing import trouble_lines
-from cltop.probe.machine import probe_machine
-from cltop.store.history import SaveError, save_run
 from cltop.text import size
 
 from .bench_progress import Progress
 from .common import cancel_on_interrupt, device_option, json_option, pick_devices, warn
+from .machines import on_each_machine
 from .streams import outlive_output
 
 INTERRUPTED = 130
@@ -88,46 +87,41 @@ def command(
     if output:
         _check_output(output)
         outlive_output()
-    snapshot = probe_machine(thorough=False)
+    options = Options(tests or DEFAULT, quick, memory_limit)
+    on_each_machine(lambda machine: _bench(machine, device_ids, options, output, as_json), as_json=as_json)
+
+
+def _bench(
+    machine: Machine, device_ids: tuple[str, ...], options: Options, output: Path | None, as_json: bool
+) -> int:
+    snapshot = machine.snapshot(thorough=False)
     for line in trouble_lines(snapshot):
         warn(line)
     devices = pick_devices(snapshot, device_ids)
     if not devices:
         warn("there is no OpenCL device to measure; `cltop doctor` says why")
-    options = Options(tests or DEFAULT, quick, memory_limit)
-    untuned = quick and set(tests) != {"pipeline"}  # a quick pipeline says its own size
-    with cancel_on_interrupt() as cancel:
-        try:
-            with (
-                closing(Progress(snapshot, print_rows=not as_json, quick=untuned)) as progress,
-                closing(run_benchmarks(snapshot, devices, options, cancel)) as events,
-            ):
-                for event in events:
-                    if isinstance(event, Measured):
-                        snapshot = snapshot.with_results(event.device, [event.result])
-                    progress.show(event)
-        finally:  # also when the reader of our output has gone
-            _save(snapshot)
-    results = snapshot.only(devices) if devices else snapshot
+    untuned = options.quick and set(options.tests) != {"pipeline"}  # a quick pipeline says its own size
+    with (
+        cancel_on_interrupt() as cancel,
+        closing(Progress(snapshot, print_rows=not as_json, quick=untuned)) as progress,
+        closing(machine.bench(snapshot, devices, options, cancel)) as events,
+    ):
+        while not isinstance(event := next(events), Finished):
+            progress.show(event)
+    if event.unsaved:
+        warn(event.unsaved)
+    results = event.snapshot.only(devices) if devices else event.snapshot
     if as_json:
         click.echo(snapshot_json.dumps(results))
     if output:
         write_export(results, output)
-    raise SystemExit(_exit_status(results))
+    return _exit_status(results)
 
 
 def _check_output(path: Path) -> None:
     format_of(path)
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: its folder is missing or read-only; choose another place")
-
-
-def _save(snapshot: Snapshot) -> None:
-    if any(device.results for device in snapshot.devices):
-        try:
-            save_run(snapshot)
-        except SaveError as error:
-            warn(str(error))
 
 
 def _exit_status(results: Snapshot) -> int:

@@ -4,14 +4,15 @@ import click
 from msgspec.structs import replace
 
 from cltop.formats.snapshot_json import dumps
+from cltop.machine.base import Machine
 from cltop.model import Device, Snapshot
 from cltop.present.listing import explained_lines, property_lines, sections, trouble_lines
 from cltop.present.results_text import results_lines
 from cltop.present.search import matching_rows, narrow
-from cltop.probe.machine import probe_machine
 
-from .common import FILE, device_option, json_option, open_file, pick_devices, say, warn
+from .common import FILE, device_option, json_option, pick_devices, say, warn
 from .list import NO_DEVICE
+from .machines import on_each_machine
 
 
 @click.command("info", short_help="Show properties, of this machine or from a file.")
@@ -38,7 +39,11 @@ def command(file: str | None, device_ids: tuple[str, ...], wanted: str, as_json:
       cltop info --prop CL_DEVICE_EXTENSIONS --json
       cltop info --json | cltop info -
     """
-    whole = probe_machine() if file is None else open_file(file)
+    on_each_machine(lambda machine: _info(machine, device_ids, wanted, as_json), file, as_json=as_json)
+
+
+def _info(machine: Machine, device_ids: tuple[str, ...], wanted: str, as_json: bool) -> int:
+    whole = machine.snapshot()
     snapshot = replace(whole.only(pick_devices(whole, device_ids)), loader=None) if device_ids else whole
     if as_json:
         click.echo(dumps(narrow(snapshot, wanted) if wanted else snapshot))
@@ -47,11 +52,12 @@ def command(file: str | None, device_ids: tuple[str, ...], wanted: str, as_json:
     for line in trouble_lines(whole):
         warn(line)
     if not whole.devices:
-        warn(NO_DEVICE if file is None else "the file describes no device; `cltop doctor FILE` may tell why")
-        raise SystemExit(1)
+        warn(NO_DEVICE if machine.live else "the file describes no device; `cltop doctor FILE` may tell why")
+        return 1
     if wanted and not any(matching_rows(described, wanted) for _, described in sections(snapshot)):
         warn(f"no property mentions {wanted!r}; try fewer words, or leave out --prop to see them all")
-        raise SystemExit(1)
+        return 1
+    return 0
 
 
 def _say_sections(snapshot: Snapshot, wanted: str) -> None:

@@ -3,10 +3,11 @@
 import click
 
 from cltop.formats.snapshot_json import dumps
+from cltop.machine.base import Machine
 from cltop.present.listing import list_lines
-from cltop.probe.machine import probe_machine
 
 from .common import json_option, say, warn
+from .machines import on_each_machine
 
 NO_DEVICE = "no OpenCL device found; run `cltop doctor` to learn why"
 
@@ -23,7 +24,11 @@ def command(as_json: bool = False) -> None:
       cltop list
       cltop list --json
     """
-    snapshot = probe_machine(thorough=False)
+    on_each_machine(lambda machine: _list(machine, as_json), as_json=as_json)
+
+
+def _list(machine: Machine, as_json: bool) -> int:
+    snapshot = machine.snapshot(thorough=False)
     if as_json:
         click.echo(dumps(snapshot))
     else:
@@ -31,4 +36,4 @@ def command(as_json: bool = False) -> None:
             say(line)
     if not snapshot.devices:
         warn(NO_DEVICE)
-        raise SystemExit(1)
+    return 0 if snapshot.devices else 1
