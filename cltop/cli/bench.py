@@ -1,14 +1,13 @@
 """`cltop bench`: run benchmarks, print their rows as they come, and keep them."""
 
 import os
-import re
 from contextlib import closing
 from pathlib import Path
 
 import click
 
 from cltop.bench.catalogue import CHOICES, DEFAULT
-from cltop.bench.options import LEAST_MEMORY, Options
+from cltop.bench.options import Options
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
 from cltop.machine.base import Machine
@@ -16,28 +15,13 @@ from cltop.machine.events import Finished
 from cltop.model import Snapshot
 from cltop.present.export import format_of, write_export
 from cltop.present.listing import trouble_lines
-from cltop.text import size
 
 from .bench_progress import Progress
-from .common import cancel_on_interrupt, device_option, json_option, pick_devices, warn
+from .common import cancel_on_interrupt, device_option, json_option, memory_limit_option, pick_devices, warn
 from .machines import on_each_machine
 from .streams import outlive_output
 
 INTERRUPTED = 130
-
-
-def _parse_size(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?", text.strip().lower())
-    if not match:
-        raise click.BadParameter(f"{text!r} is not a size; write one like 512M or 1.5G")
-    count = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
-    if count < LEAST_MEMORY:
-        raise click.BadParameter(
-            f"{size(count)} is too little; give at least {size(LEAST_MEMORY)}, as in 512M"
-        )
-    return count
 
 
 @click.command("bench", short_help="Measure how fast each device is.")
@@ -51,12 +35,7 @@ def _parse_size(context: click.Context, parameter: click.Parameter, text: str | 
     help=f"A test to run. Repeatable. One of {', '.join(CHOICES)}. Default: all but pipeline.",
 )
 @click.option("--quick", is_flag=True, help="One untuned row for each test: a few seconds for a device.")
-@click.option(
-    "--memory-limit",
-    metavar="SIZE",
-    callback=_parse_size,
-    help="Device memory that a test may use, such as 512M or 2G.",
-)
+@memory_limit_option
 @click.option(
     "-o",
     "--output",
@@ -80,9 +59,9 @@ def command(
     \b
     Examples:
       cltop bench --quick
-      cltop bench -d 0:0 --test fp32 --test global-bandwidth
-      cltop bench -d 0:0 --test classic -o results.md
-      cltop bench -d 0:0 --test pipeline --memory-limit 256M
+      cltop bench --test fp32 --test global-bandwidth
+      cltop bench --test classic -o results.md
+      cltop bench --test pipeline --memory-limit 256M
     """
     if output:
         _check_output(output)

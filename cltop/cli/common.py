@@ -1,5 +1,6 @@
 """What several commands share: options, their input, and safe output."""
 
+import re
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -7,9 +8,11 @@ from contextlib import contextmanager
 
 import click
 
+from cltop.bench.options import LEAST_MEMORY
 from cltop.errors import InputError
 from cltop.model import Device, Snapshot
-from cltop.text import plain_lines
+from cltop.opencl.naming import known_name
+from cltop.text import plain, plain_lines, size
 
 # Readers report a missing file themselves; the type is for shell completion.
 FILE = click.Path(allow_dash=True, readable=False)
@@ -19,9 +22,31 @@ device_option = click.option(
     "-d",
     "--device",
     "device_ids",
-    metavar="P:D",
+    metavar="DEVICE",
     multiple=True,
-    help="A device id from `cltop list`. Repeatable.",
+    help="gpu, cpu, a part of the name, or an id from `cltop list`. Repeatable.",
+)
+
+
+def _parse_size(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?", text.strip().lower())
+    if not match:
+        raise click.BadParameter(f"{text!r} is not a size; write one like 512M or 1.5G")
+    count = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))
+    if count < LEAST_MEMORY:
+        raise click.BadParameter(
+            f"{size(count)} is too little; give at least {size(LEAST_MEMORY)}, as in 512M"
+        )
+    return count
+
+
+memory_limit_option = click.option(
+    "--memory-limit",
+    metavar="SIZE",
+    callback=_parse_size,
+    help="Device memory that a test may use, such as 512M or 2G.",
 )
 
 
@@ -45,12 +70,33 @@ def open_file(file: str) -> Snapshot:
 
 def pick_devices(snapshot: Snapshot, device_ids: Sequence[str]) -> tuple[Device, ...]:
     """The devices that `-d` names, or all of them."""
-    by_id = {device.id: device for device in snapshot.devices}
-    for device_id in device_ids:
-        if device_id not in by_id:
-            known = f"choose from {', '.join(by_id)}" if by_id else "there are none; run `cltop doctor`"
-            raise InputError(f"no device has the id {device_id!r}: {known}")
-    return tuple(by_id[device_id] for device_id in dict.fromkeys(device_ids)) or snapshot.devices
+    picked: dict[str, Device] = {}
+    for wanted in device_ids:
+        found = {device.id: device for device in snapshot.devices if is_meant(device, wanted)}
+        if not found:
+            listed = ", ".join(f"{device.id} ({plain(known_name(device))})" for device in snapshot.devices)
+            known = f"choose from {listed}" if listed else "there are none; run `cltop doctor`"
+            raise InputError(f"no device matches {wanted!r}: {known}")
+        picked |= found
+    return tuple(picked.values()) or snapshot.devices
+
+
+def is_meant(device: Device, wanted: str) -> bool:
+    """Whether `-d wanted` names the device."""
+    wanted = wanted.strip()
+    if wanted == device.id or re.fullmatch(r"\d+:\d+", wanted):
+        return wanted == device.id
+    if wanted.lower() == "cpu":
+        return device.is_cpu
+    if wanted.lower() == "gpu":
+        return device.kind == "GPU" and not device.is_cpu
+    names = (device.name, known_name(device), device.text("CL_DEVICE_BOARD_NAME_AMD"))
+    return bool(_letters(wanted)) and any(_letters(wanted) in _letters(name) for name in names)
+
+
+def _letters(text: str) -> str:
+    """So that rtx2060 finds RTX 2060, and "core i7" finds Core(TM) i7."""
+    return re.sub(r"\((r|tm)\)|[\W_]", "", text.casefold())
 
 
 @contextmanager

@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from threading import Event
 from typing import Literal
+
+from msgspec.structs import replace
 
 from cltop.bench.options import Options
 from cltop.errors import InputError
 from cltop.model import Device, Snapshot
 
-from .events import BenchEvent, Examined, Probed, Sampled
+from .events import BenchEvent, Examined, Finished, Measured, Probed, Sampled, Started, Witnessed
 
 Ability = Literal["probe", "bench", "examine", "readings"]
 
@@ -33,9 +36,11 @@ class Machine(ABC):
         *_, last = self.probe(Event(), thorough=thorough)
         return last.snapshot
 
-    def examined(self, snapshot: Snapshot, devices: Sequence[Device] | None = None) -> Snapshot:
+    def examined(
+        self, snapshot: Snapshot, devices: Sequence[Device] | None = None, apps: Sequence[str] | None = None
+    ) -> Snapshot:
         """Waits for the whole examination."""
-        *_, last = self.examine(snapshot, Event(), devices)
+        *_, last = self.examine(snapshot, Event(), devices, apps)
         return last.snapshot
 
     @abstractmethod
@@ -43,13 +48,43 @@ class Machine(ABC):
 
     @abstractmethod
     def examine(
-        self, snapshot: Snapshot, cancel: Event, devices: Sequence[Device] | None = None
-    ) -> Generator[Examined, None, None]: ...
+        self,
+        snapshot: Snapshot,
+        cancel: Event,
+        devices: Sequence[Device] | None = None,
+        apps: Sequence[str] | None = None,
+    ) -> Generator[Examined, None, None]:
+        """Checks `devices` and asks `apps`. None means all."""
 
     def bench(
         self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
     ) -> Generator[BenchEvent, None, None]:
         """Measures and saves. After a cancel the rows still owed come as `cancelled`, and then Finished."""
+        from cltop.store.assess import assessed
+        from cltop.store.history import SaveError, save_run
+
+        for device in snapshot.devices:
+            snapshot = snapshot.with_device(replace(device, results=(), assessment=None, conditions=None))
+        unsaved = ""
+        try:
+            with closing(self.measure(snapshot, devices, options, cancel)) as events:
+                for event in events:
+                    snapshot = _with_event(snapshot, event)
+                    if not isinstance(event, Witnessed):
+                        yield event
+        finally:  # also when the consumer has gone
+            snapshot = assessed(snapshot)
+            try:
+                if any(row.status != "cancelled" for device in snapshot.devices for row in device.results):
+                    save_run(snapshot)
+            except SaveError as error:
+                unsaved = str(error)
+        yield Finished(snapshot, unsaved)
+
+    def measure(
+        self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
+    ) -> Generator[Started | Measured | Witnessed, None, None]:
+        """The part of `bench` that happens beside the devices."""
         raise InputError(f"{self.label} cannot be measured")
 
     def readings(
@@ -57,3 +92,12 @@ class Machine(ABC):
     ) -> Generator[Sampled, None, None]:
         """All of `devices` each `interval` seconds, until `cancel` ends it quietly."""
         raise InputError(f"{self.label} has no live readings")
+
+
+def _with_event(snapshot: Snapshot, event: Started | Measured | Witnessed) -> Snapshot:
+    if isinstance(event, Measured):
+        return snapshot.with_results(event.device, [event.result])
+    if isinstance(event, Witnessed):
+        for device in snapshot.devices:
+            snapshot = snapshot.with_device(replace(device, conditions=event.conditions.get(device.id)))
+    return snapshot

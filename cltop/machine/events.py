@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from cltop.bench.events import Measured, Started
-from cltop.model import Reading, Snapshot
+from cltop.model import Conditions, Reading, Snapshot
 
-__all__ = ["BenchEvent", "Examined", "Finished", "Measured", "Probed", "Sampled", "Started"]
+__all__ = ["BenchEvent", "Examined", "Finished", "Measured", "Probed", "Sampled", "Started", "Witnessed"]
 
 
 class Probed(Struct, frozen=True, tag=True):
@@ -20,11 +20,18 @@ class Examined(Struct, frozen=True, tag=True):
     snapshot: Snapshot
 
 
+class Witnessed(Struct, frozen=True, tag=True):
+    """What the sensors showed around a run. It ends `measure`, and `bench` keeps it."""
+
+    conditions: dict[str, Conditions]  # by device id
+
+
 class Finished(Struct, frozen=True, tag=True):
     """The last event of a benchmark run, cancelled or not."""
 
     snapshot: Snapshot  # with this run's results alone
     unsaved: str = ""  # why the run is not in the history
+    path: str = ""  # of a burn's saved trace
 
 
 class Sampled(Struct, frozen=True, tag=True):

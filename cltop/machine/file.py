@@ -16,10 +16,16 @@ class FileMachine(Machine):
         self.label, self._snapshot = label, snapshot
 
     def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]:
-        yield Probed(self._snapshot)
+        from cltop.store.assess import assessed
+
+        yield Probed(assessed(self._snapshot))
 
     def examine(
-        self, snapshot: Snapshot, cancel: Event, devices: Sequence[Device] | None = None
+        self,
+        snapshot: Snapshot,
+        cancel: Event,
+        devices: Sequence[Device] | None = None,
+        apps: Sequence[str] | None = None,
     ) -> Generator[Examined, None, None]:
         from cltop.doctor.examine import examine_file
 

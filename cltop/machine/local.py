@@ -3,13 +3,11 @@
 from collections.abc import Generator, Sequence
 from threading import Event
 
-from msgspec.structs import replace
-
 from cltop.bench.options import Options
 from cltop.model import Device, Snapshot
 
 from .base import Machine
-from .events import BenchEvent, Examined, Finished, Measured, Probed, Sampled
+from .events import Examined, Measured, Probed, Sampled, Started, Witnessed
 
 
 class LocalMachine(Machine):
@@ -23,34 +21,28 @@ class LocalMachine(Machine):
             yield Probed(snapshot)
 
     def examine(
-        self, snapshot: Snapshot, cancel: Event, devices: Sequence[Device] | None = None
+        self,
+        snapshot: Snapshot,
+        cancel: Event,
+        devices: Sequence[Device] | None = None,
+        apps: Sequence[str] | None = None,
     ) -> Generator[Examined, None, None]:
         from cltop.doctor.examine import examine_live
 
-        for examined in examine_live(snapshot, cancel=cancel, devices=devices):
+        for examined in examine_live(snapshot, cancel=cancel, devices=devices, apps=apps):
             yield Examined(examined)
 
-    def bench(
+    def measure(
         self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
-    ) -> Generator[BenchEvent, None, None]:
+    ) -> Generator[Started | Measured | Witnessed, None, None]:
         from cltop.bench.run import run_benchmarks
-        from cltop.store.history import SaveError, save_run
+        from cltop.sensors.conditions import Witness
 
-        for device in snapshot.devices:
-            snapshot = snapshot.with_device(replace(device, results=()))
-        unsaved = ""
-        try:
+        with Witness(devices) as witness:
             for event in run_benchmarks(snapshot, devices, options, cancel):
-                if isinstance(event, Measured):
-                    snapshot = snapshot.with_results(event.device, [event.result])
+                witness.turn_to(event.device)
                 yield event
-        finally:  # also when the consumer has gone
-            try:
-                if any(device.results for device in snapshot.devices):
-                    save_run(snapshot)
-            except SaveError as error:
-                unsaved = str(error)
-        yield Finished(snapshot, unsaved)
+            yield Witnessed({device.id: witness.conditions(device) for device in devices})
 
     def readings(
         self, devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True
