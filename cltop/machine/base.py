@@ -75,8 +75,7 @@ class Machine(ABC):
         finally:  # also when the consumer has gone
             snapshot = assessed(snapshot)
             try:
-                if any(row.status != "cancelled" for device in snapshot.devices for row in device.results):
-                    save_run(snapshot)
+                save_run(snapshot)
             except SaveError as error:
                 unsaved = str(error)
         yield Finished(snapshot, unsaved)
