@@ -39,9 +39,9 @@ def command(device_ids: tuple[str, ...], tests: tuple[str, ...], limit: int, as_
     """
     history = load_runs()
     _check_tests(history, tests)
-    document: dict[str, Any] = {"folder": history_folder()}
-    if document["folder"] is None:
-        warn(f"there is no history: {NO_HOME}")
+    document: dict[str, Any] = {"folder": history_folder() or ""}
+    if not document["folder"]:
+        warn(f"runs are not in the history: {NO_HOME}")
     damaged = list(history.damaged)
     if device_ids or tests:
         devices = _find_devices(history, device_ids) if device_ids else measured_devices(history)

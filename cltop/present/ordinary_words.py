@@ -13,7 +13,7 @@ linux windows macos mac android debian ubuntu fedora arch manjaro gentoo alpine 
 termux amd ati nvidia intel apple arm qualcomm microsoft mesa pocl rusticl clover oclgrind llvm llvmpipe
 cuda rocm radeon ryzen epyc threadripper vega navi polaris instinct geforce tesla titan quadro xeon core arc
 iris mali adreno opencl cltop clinfo clpeak darktable hashcat gpu cpu bench benchmark pipeline total photo
-photos will mark max may can the and not
+photos will mark max may can the and not scratch projects downloads documents pictures vendors src install
 """
 
 

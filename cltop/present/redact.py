@@ -8,15 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
-from cltop.model import DriverStatus, Severity, Snapshot, Status
+from cltop.model import Snapshot
 
 from .ordinary_words import is_ordinary
-
-_MODEL_WORDS = frozenset(get_args(Status) + get_args(DriverStatus) + get_args(Severity))
+from .personal_paths import names_in_paths, without_personal_paths
 
 _ID_LABEL = r"(?<![a-z])(?:[ulg]uid(?!_valid)|serial(?:[ _]?number)?|unique[ _]id)(?![a-z])"
 _SECRET_KEY = re.compile(rf"{_ID_LABEL}|^(?:host|user)(?:[ _]?name)?$", re.I)
@@ -27,13 +26,6 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 
 _NAME = r"\w(?:[\w.-]{0,62}\w)?"
 _USER, _HOST = f"(?P<user>{_NAME})", f"(?P<host>{_NAME})"
-_HOME = re.compile(
-    r"(?:\b[a-z]:|/mnt/[a-z]|(?<!\w)/[a-z])[\\/]+(?:Users|Documents and Settings)[\\/]+"
-    rf"(?P<windows>{_NAME}(?: {_NAME}){{1,3}}(?=[\\/>\"]|$)|{_NAME}(?:~\d)?)"
-    r"|(?:/var|/usr|/export)?/(?-i:home|Users)/+(?P<unix>[\w@-]+(?:\.[\w@-]+)*)"
-    r"|(?<![\w/.])/root(?![\w-])",
-    re.I,
-)
 # What follows the @ in memcpy@GLIBC_2.14, python@3.12, gpu@fb000000 and 94@800000000Hz.
 _NO_HOST = r"[A-Z]+_\d|\d+(?:\.\d+){0,2}(?![\w.])|\d[\d.]*[kMG]?Hz|[0-9a-f]{8}\b"
 # Places in which a word is a name, whatever the word.
@@ -70,12 +62,13 @@ class _Scrubber:
             for form in (name, name.partition(".")[0]) if kind == "host" else (name,):
                 if first := _WORD.search(form):
                     self._names[first[0]].setdefault(form[first.start() :], kind.upper())
+        self._model_words = {text for key, text in _texts(msgspec.json.schema(Snapshot)) if key == "enum"}
         home = os.path.expanduser("~").rstrip("/\\")  # noqa: PTH111 (this one never raises)
         self._home = re.compile(rf"(?<![\w.]){re.escape(home)}(?![\w-])" if len(home) > 1 else "(?!)")
 
     def scrub(self, value: Any) -> Any:
         if isinstance(value, str):
-            return value if value in _MODEL_WORDS else self._scrub_text(value)
+            return value if value in self._model_words else self._scrub_text(value)
         if isinstance(value, list | tuple):
             return [self.scrub(item) for item in value]
         if isinstance(value, dict):
@@ -87,7 +80,7 @@ class _Scrubber:
         return value
 
     def _scrub_text(self, text: str) -> str:
-        text = _HOME.sub("~", self._home.sub("~", text))
+        text = without_personal_paths(self._home.sub("~", text))
         text = _LABELLED_ID.sub(r"\1REMOVED", _UUID.sub("REMOVED", text))
         for pattern in _NAMING:
             text = pattern.sub(_groups_by_name, text)
@@ -117,10 +110,12 @@ def _local_names() -> Iterator[tuple[str, str]]:
 
 
 def _names_in(key: str, text: str) -> Iterator[tuple[str, str]]:
-    if _SECRET_KEY.search(key) and text.strip("0-") and not text.startswith("CL_"):  # not a query's error
+    if key == "host":  # a label of --host, such as alice@lab
+        user, _, host = text.removeprefix("ssh://").rpartition("@")
+        yield from (("user", user), ("host", re.sub(r":\d+$", "", host)))
+    elif _SECRET_KEY.search(key) and text.strip("0-") and not text.startswith("CL_"):  # not a query's error
         yield from (("removed", text), ("removed", text.replace("-", "")))
-    for match in _HOME.finditer(text):
-        yield "user", match["windows"] or match["unix"] or "root"
+    yield from (("user", name) for name in names_in_paths(text))
     for pattern in _NAMING:
         for match in pattern.finditer(text):
             yield from match.groupdict().items()

@@ -21,7 +21,7 @@ from cltop.formats import snapshot_json
 from cltop.formats.atomic import write_atomically
 from cltop.model import Device, Platform, Result, Snapshot, Status
 
-NO_HOME = "this user has no home directory to keep one in; set HOME or XDG_DATA_HOME to a folder"
+NO_HOME = "there is no home directory; set HOME or XDG_DATA_HOME to a folder"
 
 
 class SaveError(Exception):

@@ -35,6 +35,18 @@ def scrubbed(*texts):
         ("'/home/bob/a' and /var/home/j.doe/b and /Users/eve", "'~/a' and ~/b and ~"),
         (r"PS C:\Users\Jo Doe> C:\\Users\\jürgen\\x.dll", r"PS ~> ~\\x.dll"),
         ("/mnt/c/Users/bob/x /run/media/bob/disk /root/.cache", "~/x /run/media/USER/disk ~/.cache"),
+        ("/home/CORP/jdoe/.cache/pocl /home/j/jdoe /home/CORP\\jdoe/lib", "~/.cache/pocl ~ ~/lib"),
+        ("/home/corp.example/jdoe/lib/x.so /home/jdoe@corp.example/", "~/PRIVATE/lib/x.so ~/"),
+        (
+            "X=/usr/lib:/scratch/jdoe/lib/x.so -I/work/ab123",
+            "X=/usr/lib:/scratch/PRIVATE/lib/x.so -I/work/PRIVATE",
+        ),
+        ("/gpfs/chem42/j.doe/conda/envs/cl/lib", "/gpfs/PRIVATE/PRIVATE/conda/envs/cl/lib"),
+        (
+            r"C:\Users\Seán O'Neil (Lab)\AppData\Local and D:\Jo Doe\x.dll",
+            r"~\AppData\Local and D:\PRIVATE\x.dll",
+        ),
+        (r"\\filer7\users\jdoe\x.dll C:\Users\TWOWOR~1", r"\\PRIVATE\users\PRIVATE\x.dll ~"),
         ("[bob@tower ~]$ clinfo", "[USER@HOST ~]$ clinfo"),
         ("pi@192.168.1.7:~ $", "USER@HOST:~ $"),
         ("Bobs-Air:~ bob$ clinfo", "HOST:~ USER$ clinfo"),
@@ -58,6 +70,10 @@ def test_what_goes(text, clean):
         "memcpy@GLIBC_2.14, python@3.12, gpu@fb000000, Intel(R) CPU @ 3.40GHz",
         "Unified memory for Host: Yes",
         "Linux version 6.1.0",
+        "/etc/OpenCL/vendors/amdocl64.icd /opt/rocm-6.1/lib/x.so",
+        "/dev/dri/renderD128 ~/.config/darktable/darktablerc",
+        r"C:\Program Files\NVIDIA Corporation\x.dll C:\Windows\System32\DriverStore HKLM\SOFTWARE\Khronos",
+        "GB/s, CL_RGBA/CL_FLOAT, (VEGA10 / DRM 3.23), /data/data/com.termux/files/usr/lib, 2>/dev/null",
         "https://example.net/homework/x zeldas",
     ],
 )
@@ -67,6 +83,13 @@ def test_what_stays(text):
 
 def test_a_name_met_once_goes_everywhere():
     assert scrubbed("made by bob on tower", "bob@tower:~$")[0] == "made by USER on HOST"
+    assert scrubbed("made by jdoe", "in /scratch/jdoe/")[0] == "made by USER"
+    assert scrubbed("made by Two Words", "C:\\Users\\Two Words\\")[0] == "made by USER"
+
+
+def test_a_hosts_label_goes():
+    clean = redact(Snapshot(host="carol@gpubox.example.org", notes=("carol lost the link to gpubox",)))
+    assert (clean.host, clean.notes) == ("", ("USER lost the link to HOST",))
 
 
 @pytest.mark.parametrize("name", ["root", "amd", "will", "memory", "a", "pocl"])

@@ -1,0 +1,68 @@
+"""Paths that can name a person. Sites put homes anywhere, so only known places are spared."""
+
+import re
+from collections.abc import Iterator
+
+from .ordinary_words import is_ordinary
+
+_FOLDER = r"[\w@$+%-]+(?:[.'][\w@$+%-]+)*"
+_SPACED_FOLDER = r"[^\\/:*?\"<>|\n]{1,64}(?=[\\/])"
+_HOME = re.compile(
+    r"(?:\b[a-z]:|/mnt/[a-z]|/cygdrive/[a-z]|(?<!\w)/[a-z])[\\/]+(?:Users|Documents and Settings)[\\/]+"
+    rf"(?P<windows>{_SPACED_FOLDER}|{_FOLDER}(?:~\d|(?: {_FOLDER}){{1,3}}(?=[>\"']|$))?)"
+    # A site may group its homes by domain, role or first letter.
+    r"|(?:/var|/usr|/export)?/(?-i:homes?\d*|Users)/+"
+    rf"(?:(?-i:[A-Z][A-Z\d.-]+|[a-z]|users|staff|students|local)[/\\]+(?=\w))*(?P<unix>{_FOLDER})"
+    r"|(?<![\w/.])/root(?![\w-])",
+    re.I | re.M,
+)
+_PATH = re.compile(
+    rf"(?:(?<![\w/.)\]*<-])|(?<=-[IL]))(?!(?<=:)//\w)~?(?:/+\.?{_FOLDER})+"
+    rf"|(?:\b[A-Za-z]:|~|\\)(?:\\{{1,4}}(?:{_SPACED_FOLDER}|\.?{_FOLDER}))+"
+)
+_PIECE = re.compile(r"(?<=[\\/])[^\\/]+")
+_SYSTEM_FOLDERS = re.compile(
+    r"usr|etc|opt|s?bin|lib\d*|dev|sys|proc|boot|run|tmp|var|nix|gnu|snap|app|system|vendor|apex|private"
+    r"|Library|Applications|Windows|Program ?(Files.*|Data)",
+    re.I,
+)
+# From one of these on, a path tells of software, and no longer of its owner.
+_SOFTWARE_FOLDERS = re.compile(
+    r"\..*|usr|etc|opt|bin|lib\d*|share|include|AppData|Library|(mini|ana|micro)?(conda|forge|mamba)\d*|envs"
+    r"|venv|com\.termux|snap",
+    re.I,
+)
+_FILE = re.compile(r".*\.(so[\d.]*|dll|dylib|exe|icd|cl|txt|log|json|xml|csv|md|conf|py|sh)", re.I)
+
+
+def names_in_paths(text: str) -> Iterator[str]:
+    """The folders that are surely, or most likely, called after a user."""
+    for home in _HOME.finditer(text):
+        name = home["windows"] or home["unix"] or "root"
+        yield from (name, name.partition("@")[0])
+    for path in _PATH.findall(_HOME.sub("~", text)):
+        if not path.startswith("~"):
+            yield from [piece[0] for piece in _private_pieces(path)][:1]
+
+
+def without_personal_paths(text: str) -> str:
+    """A home becomes `~`, and any other folder that could be a name `PRIVATE`."""
+    return _PATH.sub(_without_private_pieces, _HOME.sub("~", text))
+
+
+def _without_private_pieces(match: re.Match[str]) -> str:
+    path = match[0]
+    for piece in reversed(list(_private_pieces(path))):
+        path = f"{path[: piece.start()]}PRIVATE{path[piece.end() :]}"
+    return path
+
+
+def _private_pieces(path: str) -> Iterator[re.Match[str]]:
+    pieces = list(_PIECE.finditer(path))
+    if not path.startswith("~") and _SYSTEM_FOLDERS.fullmatch(pieces[0][0]):
+        return
+    for piece in pieces[path.startswith("/") :]:  # a folder in the root is nobody's
+        if _SOFTWARE_FOLDERS.fullmatch(piece[0]) or _FILE.fullmatch(piece[0]):
+            return
+        if not is_ordinary(piece[0].lower()):
+            yield piece
