@@ -137,6 +137,19 @@ class Source:
             self.examination = "whole"
             self._changed()
 
+    def occupy(self, cancel: Callable[[], None]) -> Activity:
+        """A run begins. The doctor's kernels would disturb it, so they wait."""
+        self.activity = Activity(cancel)
+        if self.examination in ("asked", "under way"):
+            self.examination = "none"
+            self._examine.cancel()
+        self._changed()
+        return self.activity
+
+    def release(self) -> None:
+        self.activity = None
+        self._changed()
+
     def bench(self, devices: Sequence[Device], options: Options) -> None:
         keys = {device.key for device in devices}
 
@@ -153,12 +166,7 @@ class Source:
             if device.key in keys:
                 kept = tuple(result for result in device.results if result.test not in options.tests)
                 self.snapshot = self.snapshot.with_device(replace(device, results=kept, assessment=None))
-        self.activity = Activity(self._bench.cancel)
-        if self.examination in ("asked", "under way"):
-            self.examination = "none"
-            self._examine.cancel()
-        self._bench.start(work, partial(self._stepped, self.activity), self._bench_ended)
-        self._changed()
+        self._bench.start(work, partial(self._stepped, self.occupy(self._bench.cancel)), self.release)
 
     def _stepped(self, activity: Activity, event: BenchEvent) -> None:
         from cltop.present.results import title
@@ -172,10 +180,6 @@ class Source:
         activity.doing = title(event.test if isinstance(event, Started) else event.result.test)
         if not isinstance(event, Started) and event.device.key in self.items():
             self.snapshot = self.snapshot.with_results(event.device, [event.result])
-        self._changed()
-
-    def _bench_ended(self) -> None:
-        self.activity = None
         self._changed()
 
     def _update(self, snapshot: Snapshot) -> None:
