@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from cltop import __version__
 from cltop.errors import InputError
-from cltop.model import Snapshot
+from cltop.model import Snapshot, Transcript
 
 FORMAT = "cltop"
 FORMAT_VERSION = 1
 DEEPEST = 64  # no tool's JSON nests beyond ten; hundreds would overflow the stack of whatever shows them
+TOO_DEEP = f"it nests more than {DEEPEST} levels deep"
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*"?')
 _STRING_OR_RECORD_END = re.compile(rf"({_STRING.pattern})|[}}\]],")
 _BRACKET = re.compile(r"[][{}]")
@@ -48,10 +49,8 @@ def _document(snapshot: Snapshot) -> dict[str, Any]:
 
 def loads(text: str) -> Snapshot:
     """The snapshot that `text` starts with. Its devices have no address: they may be another machine's."""
-    check_depth(text)
-    decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, parse_int=_whole)
     try:
-        snapshot = _convert(decoder.raw_decode(text.lstrip("\ufeff \t\r\n"))[0])
+        snapshot = _convert(parse(text))
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(
             f"this cltop snapshot is cut off or damaged ({error}); get a whole copy of it"
@@ -61,6 +60,21 @@ def loads(text: str) -> Snapshot:
         for platform in snapshot.platforms
     )
     return replace(snapshot, platforms=platforms)
+
+
+def parse(text: str) -> Any:
+    """The JSON that foreign text starts with. Raises ValueError for what no record of ours could hold."""
+    if depth_and_balance(text)[0] > DEEPEST:
+        raise ValueError(TOO_DEEP)
+    decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, parse_int=_whole)
+    return decoder.raw_decode(text.lstrip("\ufeff \t\r\n"))[0]
+
+
+def check(snapshot: Snapshot) -> None:
+    """Raises ValueError unless each device has an id of its own."""
+    for device_id, count in Counter(device.id for device in snapshot.devices).items():
+        if count > 1:
+            raise ValueError(f"{count} devices have the id {device_id!r}")
 
 
 def _convert(document: Any) -> Snapshot:
@@ -73,10 +87,20 @@ def _convert(document: Any) -> Snapshot:
             f"up to {FORMAT_VERSION}; upgrade cltop to open it"
         )
     snapshot = msgspec.convert(document, Snapshot)
-    for device_id, count in Counter(device.id for device in snapshot.devices).items():
-        if count > 1:
-            raise ValueError(f"{count} devices have the id {device_id!r}")
-    return snapshot
+    check(snapshot)
+    return snapshot if "transcripts" in document else _with_transcripts(snapshot)
+
+
+def _with_transcripts(snapshot: Snapshot) -> Snapshot:
+    """Earlier releases kept only a note where another tool's output was cut off."""
+    transcripts = []
+    for tool in snapshot.tools:
+        if tool != "cltop":
+            cut_off = any(f"{tool} output is cut off" in note for note in snapshot.notes)
+            transcripts.append(
+                Transcript(tool=tool, cut_off=cut_off, lists_all="clinfo" in tool and not cut_off)
+            )
+    return replace(snapshot, transcripts=tuple(transcripts))
 
 
 def depth_and_balance(text: str) -> tuple[int, int]:
@@ -84,11 +108,6 @@ def depth_and_balance(text: str) -> tuple[int, int]:
     brackets = _BRACKET.findall(_STRING.sub("", text))
     depths = list(accumulate((1 if bracket in "[{" else -1 for bracket in brackets), initial=0))
     return max(depths), depths[-1]
-
-
-def check_depth(text: str) -> None:
-    if depth_and_balance(text)[0] > DEEPEST:
-        raise InputError(f"this JSON is damaged: it nests more than {DEEPEST} levels deep; get a whole copy")
 
 
 def _finite(text: str) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from cltop.errors import InputError
 from cltop.formats import snapshot_json
 from cltop.model import Snapshot
 
@@ -23,9 +24,9 @@ def _read_json(text: str) -> Iterator[Snapshot]:
     for document in _JSON_DOCUMENT.split(text):
         if _CLTOP_JSON.search(document):
             yield snapshot_json.loads(document)
-            continue
-        snapshot_json.check_depth(document)
-        if '"clpeak_version"' in document:
+        elif snapshot_json.depth_and_balance(document)[0] > snapshot_json.DEEPEST:
+            raise InputError(f"this JSON is damaged ({snapshot_json.TOO_DEEP}); get a whole copy of it")
+        elif '"clpeak_version"' in document:
             yield from clpeak_files.read_json(document)
         else:
             yield from clinfo_json.read(document)
