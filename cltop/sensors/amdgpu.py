@@ -1,8 +1,8 @@
 """AMD GPUs under the amdgpu kernel driver."""
 
 from cltop.model import Reading
-from cltop.sensors import sysfs
 from cltop.sensors.gpu import SysfsGpu
+from cltop.system import sysfs
 
 
 class Amdgpu(SysfsGpu):

@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 
 from cltop.model import Process, Reading
-from cltop.sensors import sysfs
 from cltop.sensors.rates import Paced, Rate
 from cltop.sensors.source import MOST_PROCESSES, Monitor, ProcessList, busiest
+from cltop.system import sysfs
 
 # hwmon chips, each with its files in order of preference. psutil's sensors_temperatures would
 # read every chip in the machine, and so wake sleeping GPUs and disks.

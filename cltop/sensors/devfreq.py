@@ -3,8 +3,8 @@
 import re
 
 from cltop.model import Reading
-from cltop.sensors import sysfs
 from cltop.sensors.gpu import SysfsGpu
+from cltop.system import sysfs
 
 ROCKCHIP_LOAD = re.compile(r"([0-9]{1,3})@[0-9]+Hz")
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cltop.model import Process
-from cltop.sensors import sysfs
 from cltop.sensors.fdinfo import Client, parse_client
 from cltop.sensors.rates import Rate
 from cltop.sensors.source import busiest
+from cltop.system import sysfs
 
 # A process's open files are searched often while it is new, then ever less: most open a GPU early or never.
 LONGEST_WAIT_SECONDS = 30.0

@@ -6,10 +6,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from cltop.model import Reading
-from cltop.sensors import sysfs
 from cltop.sensors.drm_clients import DrmClients
 from cltop.sensors.match import GpuSite
 from cltop.sensors.source import Monitor, ProcessList, sentences
+from cltop.system import sysfs
 
 
 class SysfsGpu(Monitor):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cltop.model import Reading
-from cltop.sensors import sysfs
 from cltop.sensors.gpu import SysfsGpu
 from cltop.sensors.match import GpuSite
 from cltop.sensors.rates import Rate
+from cltop.system import sysfs
 
 
 @dataclass(frozen=True, kw_only=True)

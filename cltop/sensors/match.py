@@ -5,10 +5,9 @@ from pathlib import Path
 
 from cltop.model import Device
 from cltop.opencl.pci import pci_address
-from cltop.sensors import sysfs
+from cltop.system import sysfs
+from cltop.system.pci import NVIDIA, pci_gpus
 
-NVIDIA = 0x10DE
-GPU_CLASSES = ("0x03", "0x12")  # display controllers and processing accelerators
 # GPUs without a PCI address: a word of the device's name, and the kernel drivers of that family.
 BUILT_IN_GPUS = {"Mali": ("panfrost", "panthor", "mali"), "Adreno": ("adreno", "kgsl-3d")}
 
@@ -29,32 +28,26 @@ class NoMatch(Exception):
     """Its message tells people why there are no readings."""
 
 
-def pci_gpus(root: Path) -> list[Path]:
-    folders = sorted((root / "sys/bus/pci/devices").glob("*"))
-    return [folder for folder in folders if sysfs.text(folder / "class").startswith(GPU_CLASSES)]
-
-
 def find_gpu(device: Device, root: Path) -> GpuSite:
     """Reads only what the kernel has on record, so it wakes nothing."""
     address, uuid = pci_address(device) or "", device.text("CL_DEVICE_UUID_KHR")
     vendor = device.number("CL_DEVICE_VENDOR_ID") or 0
     gpus = pci_gpus(root)
-    same_vendor = [folder for folder in gpus if sysfs.text(folder / "vendor") == f"{vendor:#06x}"]
+    same_vendor = [gpu for gpu in gpus if gpu.vendor == vendor]
     if not address:
         found = same_vendor if device.kind == "GPU" else []
     elif _has_domain(device):
-        found = [folder for folder in gpus if folder.name == address]
+        found = [gpu for gpu in gpus if gpu.address == address]
     else:
-        found = [folder for folder in same_vendor if _in_domain(folder.name) == _in_domain(address)]
+        found = [gpu for gpu in same_vendor if gpu.is_at(address)]
 
     if address and len(found) == 1:
-        return _gpu_at(found[0], root, pci_address=found[0].name, uuid=uuid)
+        return _gpu_at(found[0].folder, root, pci_address=found[0].address, uuid=uuid)
     # NVML finds a GPU by itself, also where sysfs does not show it, as on Windows.
-    if vendor == NVIDIA and (uuid or (address and not found)) and not _under_other_driver(same_vendor):
-        folder = found[0] if len(found) == 1 else None
-        return GpuSite(
-            root=root, driver="nvidia", folder=folder, pci_address="" if found else address, uuid=uuid
-        )
+    under_other_driver = same_vendor and all(gpu.kernel_driver != "nvidia" for gpu in same_vendor)
+    if vendor == NVIDIA and (uuid or (address and not found)) and not under_other_driver:
+        folder, address = found[0].folder if len(found) == 1 else None, "" if found else address
+        return GpuSite(root=root, driver="nvidia", folder=folder, pci_address=address, uuid=uuid)
     if not (root / "sys").is_dir():
         raise NoMatch("Outside Linux, cltop has live readings for processors and NVIDIA GPUs only.")
     if len(found) > 1:
@@ -63,21 +56,13 @@ def find_gpu(device: Device, root: Path) -> GpuSite:
         raise NoMatch(f"The system shows no GPU at PCI address {address}.")
     if found:
         note = "The OpenCL driver gives no PCI address; matched as the only GPU of its vendor."
-        return _gpu_at(found[0], root, pci_address=found[0].name, note=note)
+        return _gpu_at(found[0].folder, root, pci_address=found[0].address, note=note)
     return _built_in_gpu(device, root)
 
 
 def _has_domain(device: Device) -> bool:
     """AMD's topology and old NVIDIA drivers leave out the first part of the address."""
     return bool(device.properties.keys() & {"CL_DEVICE_PCI_BUS_INFO_KHR", "CL_DEVICE_PCI_DOMAIN_ID_NV"})
-
-
-def _in_domain(address: str) -> str:
-    return address.partition(":")[2]
-
-
-def _under_other_driver(nvidia_gpus: list[Path]) -> bool:
-    return bool(nvidia_gpus) and "nvidia" not in map(sysfs.driver_name, nvidia_gpus)
 
 
 def _gpu_at(folder: Path, root: Path, *, pci_address: str = "", uuid: str = "", note: str = "") -> GpuSite:

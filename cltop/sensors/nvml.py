@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from cltop.child.parent import Cancelled, ChildFailed, run_child
 from cltop.model import Device, Reading
-from cltop.sensors import sysfs
-from cltop.sensors.match import GpuSite, NoMatch, find_gpu, pci_gpus
-from cltop.sensors.sleep import is_asleep
+from cltop.sensors.match import GpuSite, NoMatch, find_gpu
 from cltop.sensors.source import Monitor
+from cltop.system.pci import pci_gpus
+from cltop.system.sysfs import is_asleep
 
 DEADLINE_SECONDS = 15.0  # NVML takes seconds to start on a GPU that nothing else has open
 GATHER_SECONDS = 0.05  # for the other GPUs to join, before the child starts
@@ -138,7 +138,7 @@ def memory_bus(device: Device, root: Path = Path("/"), cancel: Event | None = No
 
 
 def _nvidia_gpus(root: Path) -> list[Path]:
-    return [folder for folder in pci_gpus(root) if sysfs.driver_name(folder) == "nvidia"]
+    return [gpu.folder for gpu in pci_gpus(root) if gpu.kernel_driver == "nvidia"]
 
 
 def _described(gpu: GpuSite) -> NvmlGpu:

@@ -12,10 +12,10 @@ import pynvml
 from cltop.child import ForeignError
 from cltop.child.serve import serve
 from cltop.model import Process, Reading
-from cltop.sensors import sysfs
 from cltop.sensors.nvml import NvmlGpu, NvmlQuestion, failure
-from cltop.sensors.sleep import ASLEEP, is_asleep
+from cltop.sensors.sleep import ASLEEP
 from cltop.sensors.source import busiest
+from cltop.system import sysfs
 
 SAMPLE_SECONDS = 1
 SAMPLES_PER_PROCESS_LIST = 3
@@ -60,7 +60,7 @@ def _readings(wanted: NvmlGpu) -> Iterator[Reading]:
 
 
 def _asleep(gpu: NvmlGpu) -> bool:
-    return any(is_asleep(Path(folder)) for folder in gpu.folders)
+    return any(sysfs.is_asleep(Path(folder)) for folder in gpu.folders)
 
 
 def _find(gpu: NvmlGpu) -> Any:

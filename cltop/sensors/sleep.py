@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cltop.model import Reading
-from cltop.sensors import sysfs
 from cltop.sensors.source import Monitor
+from cltop.system import sysfs
 
 IDLE_PERCENT = 3
 PATIENCE_SECONDS = 10  # of idleness, before polling pauses
@@ -15,11 +15,6 @@ LONG_PATIENCE_SECONDS = 300  # after a pause in vain: something else keeps the G
 
 ASLEEP = "The GPU is asleep, and cltop does not wake it. Readings resume when a program uses it."
 PAUSED = f"The GPU is idle. Readings pause for up to {PAUSE_SECONDS} s so that it can fall asleep."
-
-
-def is_asleep(device: Path) -> bool:
-    """The kernel answers this from its own records, without touching the device."""
-    return sysfs.text(device / "power/runtime_status") in ("suspended", "suspending", "resuming")
 
 
 def would_sleep(device: Path) -> bool:
@@ -41,7 +36,7 @@ class SleepGuard(Monitor):
 
     def read(self, processes: bool) -> Reading:
         now = time.monotonic()
-        if is_asleep(self._device):
+        if sysfs.is_asleep(self._device):
             self.close()
             self._next_pause = self._pause_ends = 0.0
             return Reading(asleep=True, note=ASLEEP)

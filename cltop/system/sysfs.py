@@ -1,6 +1,9 @@
 """Reads the kernel's one-value files. Any of them can be absent, forbidden or failing."""
 
+import re
 from pathlib import Path
+
+INTEGER = re.compile(r"-?[0-9]{1,20}")
 
 
 def text(file: Path) -> str:
@@ -8,6 +11,29 @@ def text(file: Path) -> str:
         return file.read_bytes().decode(errors="replace").strip()
     except OSError:
         return ""
+
+
+def number(*files: Path, per: float = 1, signed: bool = False) -> float | None:
+    """The value of the first file that holds one, divided by `per`."""
+    for file in files:
+        if INTEGER.fullmatch(value := text(file)) and (signed or int(value) >= 0):
+            return int(value) / per
+    return None
+
+
+def celsius(*files: Path) -> float | None:
+    value = number(*files, per=1000, signed=True)
+    # A sensor that has dropped off the bus answers with all bits set, such as 511 degrees.
+    return value if value is not None and -100 < value < 200 else None
+
+
+def percent(value: float | None) -> float | None:
+    return value if value is not None and 0 <= value <= 100 else None
+
+
+def numbered(folder: Path, name: str) -> Path:
+    """The entry such as `hwmon3` or `card1`. Where there is none, a path under which nothing reads."""
+    return min(folder.glob(f"{name}[0-9]*"), default=folder / name)
 
 
 def driver_name(device: Path) -> str:

@@ -5,9 +5,9 @@ import time
 import psutil
 import pytest
 
-from cltop.sensors import sysfs
 from cltop.sensors.cpu import IDLE_PROCESS_TURNS, BusiestProcesses
 from cltop.sensors.rates import Paced
+from cltop.system import sysfs
 
 
 @pytest.fixture

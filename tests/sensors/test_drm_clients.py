@@ -4,7 +4,8 @@ import tracemalloc
 import pytest
 
 from cltop.model import Process
-from cltop.sensors import drm_clients, sysfs
+from cltop.sensors import drm_clients
+from cltop.system import sysfs
 
 
 def client(id, *, address="0000:03:00.0", vram=1, **seconds):

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from cltop.model import Reading
 from cltop.probe.machine import probe_machine
-from cltop.sensors import sysfs
 from cltop.sensors.match import find_gpu
 from cltop.sensors.sampling import Sensors
+from cltop.system import sysfs
 from support.drivers import REAL_DRIVERS
 from support.fake_driver import fake_driver
 

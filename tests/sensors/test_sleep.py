@@ -1,7 +1,7 @@
 import pytest
 
-from cltop.sensors import sysfs
 from cltop.sensors.sleep import ASLEEP, PAUSED
+from cltop.system import sysfs
 
 LAPTOP = {"gpu_busy_percent": 0, "power/control": "auto", "power/runtime_suspended_time": 90_000}
 
@@ -23,7 +23,7 @@ def test_nothing_of_a_sleeping_gpu_is_read_but_the_kernels_records(machine, file
     machine.gpu(driver, {"power/runtime_status": status})
     machine.open_file(50, 3, "drm-client-id: 1")
     assert machine.monitor().read(True).note == ASLEEP
-    assert {file.name for file in files_read} == {"class", "vendor", "runtime_status"}
+    assert {file.name for file in files_read} == {"class", "vendor", "device", "runtime_status"}
 
 
 def test_the_state_is_checked_on_every_read_and_no_rate_spans_a_sleep(machine, wait):

@@ -8,7 +8,8 @@ from statistics import fmean, median
 
 from textual.content import Content
 
-from cltop.tui.widgets.cells import HEADING, MUTED, columns, right, row, text
+from cltop.present.drawing import draw_columns
+from cltop.tui.widgets.cells import HEADING, MUTED, right, row, text
 
 Point = tuple[float, float | None]  # seconds, and the value or a gap
 
@@ -85,7 +86,7 @@ def plots(
         yield edge(labels[0]) + part.title(room)
         if part.varies:
             values = _by_column(part.points, start, end, room)
-            drawn = columns([None if value is None else value / part.top for value in values], lines)
+            drawn = draw_columns([None if value is None else value / part.top for value in values], lines)
             for label, line in zip(labels[1:], drawn, strict=True):
                 yield edge(label) + text(line, part.series.style)
     ticks, times = _time_axis(start, end, room)
