@@ -1,17 +1,41 @@
 """AMD GPUs under the amdgpu kernel driver."""
 
-from cltop.model import Reading
+from cltop.model import Reading, Throttle
 from cltop.sensors.gpu import SysfsGpu
+from cltop.sensors.match import GpuSite
 from cltop.system import sysfs
+
+AT_LIMIT = 0.98  # the firmware steers to just below a limit
 
 
 class Amdgpu(SysfsGpu):
+    def __init__(self, gpu: GpuSite) -> None:
+        super().__init__(gpu)
+        # Only an APU has this voltage. Beyond the little memory set aside for it, it uses the system's (GTT).
+        self._is_apu = sysfs.text(self.hwmon / "in1_label") == "vddnb"
+        pools = ("vram", "gtt") if self._is_apu else ("vram",)
+        self._used = [self.folder / f"mem_info_{pool}_used" for pool in pools]
+        self._total = sysfs.total([self.folder / f"mem_info_{pool}_total" for pool in pools])
+        self._hottest = sysfs.celsius(self.hwmon / "temp2_crit")  # at the hot spot; there the firmware slows
+
     def sensors(self) -> Reading:
+        watts = sysfs.number(self.hwmon / "power1_average", self.hwmon / "power1_input", per=1e6)
         return Reading(
             load_percent=sysfs.percent(sysfs.number(self.folder / "gpu_busy_percent")),
-            memory_used=sysfs.number(self.folder / "mem_info_vram_used"),
-            memory_total=sysfs.number(self.folder / "mem_info_vram_total"),
+            memory_used=sysfs.total(self._used),
+            memory_total=self._total,
+            memory_shared=self._is_apu,
             temperature_c=sysfs.celsius(self.hwmon / "temp1_input"),
-            power_w=sysfs.number(self.hwmon / "power1_average", self.hwmon / "power1_input", per=1e6),
+            power_w=watts,
             clock_mhz=sysfs.number(self.hwmon / "freq1_input", per=1e6),
+            throttled=self._limits_reached(watts),
         )
+
+    def _limits_reached(self, watts: float | None) -> tuple[Throttle, ...] | None:
+        """The driver tells its reasons only in a binary table that changes with each chip."""
+        gauges: dict[Throttle, tuple[float | None, float | None]] = {
+            "power": (watts, sysfs.number(self.hwmon / "power1_cap", per=1e6)),
+            "heat": (sysfs.celsius(self.hwmon / "temp2_input"), self._hottest),
+        }
+        shares = {cause: value / limit for cause, (value, limit) in gauges.items() if value and limit}
+        return tuple(cause for cause in shares if shares[cause] >= AT_LIMIT) if shares else None

@@ -9,8 +9,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Self
 
-from cltop.model import Device, Reading
-from cltop.model.readings import Conditions
+from cltop.model import Conditions, Device, Reading
 from cltop.sensors.sampling import Sensors
 
 BEFORE_SECONDS = 0.1  # the run waits this long, since a load is a rate

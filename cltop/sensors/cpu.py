@@ -9,7 +9,7 @@ import psutil
 from cltop.model import Process, Reading
 from cltop.sensors.rates import Paced, Rate
 from cltop.sensors.source import MOST_PROCESSES, Monitor, ProcessList, busiest
-from cltop.system import sysfs
+from cltop.system import IS_MACOS, IS_WINDOWS, sysfs
 
 # hwmon chips, each with its files in order of preference. psutil's sensors_temperatures would
 # read every chip in the machine, and so wake sleeping GPUs and disks.
@@ -21,56 +21,60 @@ THERMOMETERS = {
     "soc_thermal": ("temp1_input",),
 }
 POWER_METERS = ("fam15h_power", "zenpower")
+COUNTED_TWICE = ("guest", "guest_nice", "interrupt", "dpc")  # also in Linux's `user` or Windows' `system`
+# There psutil has no temperature, and its clock is the nominal one.
+SYSTEM_WITHOUT_SENSORS = "Windows" if IS_WINDOWS else "macOS" if IS_MACOS else ""
 IDLE_PROCESS_TURNS = 4  # most processes sleep, so these are looked at in every fourth scan only
 CLOCK_SHARE = 0.002  # of one core: psutil reads several files for each processor
 
 
 class Cpu(Monitor):
     def __init__(self, root: Path) -> None:
-        chips = [(sysfs.text(chip / "name"), chip) for chip in (root / "sys/class/hwmon").glob("*")]
+        chips = [(sysfs.text(chip / "name"), chip) for chip in sysfs.entries(root, "sys/class/hwmon/*")]
         self._thermometers = [
             [chip / file for file in THERMOMETERS[name]] for name, chip in chips if name in THERMOMETERS
         ]
         self._power_meters = [
-            file for name, chip in chips if name in POWER_METERS for file in chip.glob("power*_input")
+            file
+            for name, chip in chips
+            if name in POWER_METERS
+            for file in sysfs.entries(chip, "power*_input")
         ]
         # AMD's counters go by this name too. The other zones overlap with the packages.
         self._energy_counters = [
             zone / "energy_uj"
-            for zone in (root / "sys/class/powercap").glob("intel-rapl:*")
+            for zone in sysfs.entries(root, "sys/class/powercap/intel-rapl:*")
             if sysfs.text(zone / "name").startswith("package")
         ]
-        self._busy, self._energy = Rate(), Rate()
+        # Intel counts each time that the package grows too hot.
+        self._overheatings = root / "sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_count"
+        self._busy, self._energy, self._overheating = Rate(), Rate(), Rate()
         self._clock = Paced(_clock_mhz, share=CLOCK_SHARE)
         self._processes = ProcessList(BusiestProcesses)
 
     def read(self, processes: bool) -> Reading:
-        used, total = _memory()
+        busy, elapsed = _processor_seconds()
+        load = self._busy.per(busy, elapsed)
+        used, total = system_memory()
         temperatures = (sysfs.celsius(*files) for files in self._thermometers)
-        joules = _sum_of_micros(self._energy_counters)
-        watts = self._energy.per_second(joules) if joules is not None else _sum_of_micros(self._power_meters)
-        forbidden = self._energy_counters and joules is None and watts is None
+        joules = sysfs.total(self._energy_counters, per=1e6)
+        watts = (
+            sysfs.total(self._power_meters, per=1e6) if joules is None else self._energy.per_second(joules)
+        )
+        overheating = self._overheating.per_second(sysfs.number(self._overheatings))
+        missing = {"load": busy is None, "memory": total is None}
+        missing["power"] = bool(self._energy_counters) and joules is None and watts is None
         return Reading(
-            load_percent=self._load(),
+            load_percent=None if load is None else min(100.0, 100 * load),
             memory_used=used,
             memory_total=total,
             temperature_c=max((value for value in temperatures if value is not None), default=None),
             power_w=watts,
             clock_mhz=self._clock(),
+            throttled=None if overheating is None else ("heat",) if overheating else (),
             processes=self._processes.read(processes),
-            note="Power is n/a: Linux lets only root read the energy counter." if forbidden else "",
+            note=_limits([name for name in missing if missing[name]]),
         )
-
-    def _load(self) -> float | None:
-        # psutil.cpu_percent has one baseline for each thread, which two monitors would share.
-        try:
-            times = psutil.cpu_times()._asdict()
-        except OSError:  # Android forbids it
-            return None
-        total = sum(times.values()) - times.get("guest", 0) - times.get("guest_nice", 0)  # also in `user`
-        idle = times["idle"] + times.get("iowait", 0)
-        share = self._busy.per(round(total - idle, 3), total)  # rounded, or an idle count can seem to fall
-        return None if share is None else min(100.0, 100 * share)
 
 
 class BusiestProcesses:
@@ -83,7 +87,10 @@ class BusiestProcesses:
         self._processors = psutil.cpu_count() or 1
 
     def __call__(self) -> tuple[Process, ...]:
-        pids = set(psutil.pids()) - {0}  # Windows' idle process
+        try:
+            pids = set(psutil.pids()) - {0}  # Windows' idle process
+        except OSError:
+            return ()
         self._known = {pid: known for pid, known in self._known.items() if pid in pids}
         self._turn = (self._turn + 1) % IDLE_PROCESS_TURNS
         # Windows' ids are multiples of 4, hence the division.
@@ -100,11 +107,29 @@ class BusiestProcesses:
         found = []
         for process in nlargest(MOST_PROCESSES, loads, key=loads.__getitem__):
             with suppress(psutil.Error, OSError):
-                found.append(Process(process.pid, process.name(), loads[process], process.memory_info().rss))
+                found.append(Process(process.pid, "", loads[process], process.memory_info().rss))
         return busiest(found)
 
 
-def _memory() -> tuple[int, int] | tuple[None, None]:
+def _limits(forbidden: list[str]) -> str:
+    if SYSTEM_WITHOUT_SENSORS:
+        return f"On {SYSTEM_WITHOUT_SENSORS}, cltop cannot read a processor's temperature, power or clock."
+    return f"The system lets only root read the processor's {' and '.join(forbidden)}." if forbidden else ""
+
+
+def _processor_seconds() -> tuple[float | None, float]:
+    """Busy, and in all. Two monitors on one thread would share the baseline of psutil.cpu_percent."""
+    try:
+        times = psutil.cpu_times()._asdict()
+    except OSError:  # Android forbids it
+        return None, 0
+    total = sum(seconds for state, seconds in times.items() if state not in COUNTED_TWICE)
+    idle = times["idle"] + times.get("iowait", 0)
+    return round(total - idle, 3), total  # rounded, or an idle count can seem to fall
+
+
+def system_memory() -> tuple[int, int] | tuple[None, None]:
+    """Used, and in all."""
     try:
         memory = psutil.virtual_memory()
     except OSError:
@@ -113,14 +138,10 @@ def _memory() -> tuple[int, int] | tuple[None, None]:
 
 
 def _clock_mhz() -> float | None:
+    if SYSTEM_WITHOUT_SENSORS:
+        return None
     # psutil lacks the function on some systems, and on others raises whatever reading sysfs did.
     with suppress(AttributeError, NotImplementedError, OSError, RuntimeError, ValueError):
         clocks = [clock.current for clock in psutil.cpu_freq(percpu=True) if clock.current]  # 0: offline
         return sum(clocks) / len(clocks) if clocks else None
     return None
-
-
-def _sum_of_micros(files: list[Path]) -> float | None:
-    """None unless every file reads: a part would pass for the whole."""
-    values = [value for file in files if (value := sysfs.number(file, per=1e6)) is not None]
-    return sum(values) if files and len(values) == len(files) else None

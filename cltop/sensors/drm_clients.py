@@ -5,17 +5,19 @@ import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from cltop.model import Process
 from cltop.sensors.fdinfo import Client, parse_client
-from cltop.sensors.rates import Rate
-from cltop.sensors.source import busiest
+from cltop.sensors.rates import Paced, Rate
+from cltop.sensors.source import SCAN_SECONDS, SCAN_SHARE, busiest
 from cltop.system import sysfs
 
 # A process's open files are searched often while it is new, then ever less: most open a GPU early or never.
 LONGEST_WAIT_SECONDS = 30.0
 FILES_PER_CALL = 500  # spreads the searches, so that no one call is costly
 ROCM_NODE = "/dev/kfd"
+GPU_FILES = ("/dev/dri/", ROCM_NODE)
 
 
 @dataclass
@@ -24,8 +26,40 @@ class OpenFiles:
 
     wait: float
     due: float = 0.0
-    descriptors: list[str] = field(default_factory=list)
-    uses_rocm: bool = False
+    nodes: dict[str, str] = field(default_factory=dict)  # the GPUs' files, by descriptor
+
+
+class OpenFileIndex:
+    """Which processes have which GPUs open. All GPUs share one, since the search is the costly part."""
+
+    def __init__(self, proc: Path) -> None:
+        self._proc = proc
+        self._files = {pid: OpenFiles(LONGEST_WAIT_SECONDS) for pid in self._pids()}
+        self._search_due(math.inf)
+        self.users = Paced(self._users, share=SCAN_SHARE, least_seconds=SCAN_SECONDS)
+
+    def _users(self) -> dict[int, dict[str, str]]:
+        self._files = {pid: self._files.get(pid) or OpenFiles(wait=1) for pid in self._pids()}
+        self._search_due(FILES_PER_CALL)
+        return {pid: files.nodes for pid, files in self._files.items() if files.nodes}
+
+    def _pids(self) -> list[int]:
+        return sorted(int(name) for name in _names(f"{self._proc}") if name.isdecimal())
+
+    def _search_due(self, allowance: float) -> None:
+        """Searches the newest processes first, until about `allowance` open files have been looked at."""
+        now = time.monotonic()
+        due = sorted((files.wait, files.due, pid) for pid, files in self._files.items() if now >= files.due)
+        for _, _, pid in due:
+            files, folder = self._files[pid], f"{self._proc}/{pid}/fd"
+            targets = {descriptor: _target(f"{folder}/{descriptor}") for descriptor in _names(folder)}
+            files.nodes = {fd: target for fd, target in targets.items() if target.startswith(GPU_FILES)}
+            files.due, files.wait = now + files.wait, min(2 * files.wait, LONGEST_WAIT_SECONDS)
+            if (allowance := allowance - len(targets) - 1) <= 0:
+                break
+
+
+_indexes: WeakValueDictionary[Path, OpenFileIndex] = WeakValueDictionary()
 
 
 @dataclass
@@ -39,19 +73,18 @@ class DrmClients:
 
     def __init__(self, device: Path, root: Path) -> None:
         self._device, self._proc = device, root / "proc"
-        self._nodes = {f"/dev/dri/{node.name}" for node in device.glob("drm/*")}
-        self._files = {pid: OpenFiles(LONGEST_WAIT_SECONDS) for pid in self._pids()}
+        nodes = sysfs.entries(device, "drm/*") or _msm_nodes(device, root)
+        self._nodes = {f"/dev/dri/{node.name}" for node in nodes}
+        self._index = _indexes[root] = _indexes.get(root) or OpenFileIndex(self._proc)
         self._use: dict[tuple[str, str], EngineUse] = {}
-        self._search_due(math.inf)
 
     def __call__(self) -> tuple[Process, ...]:
-        self._files = {pid: self._files.get(pid) or OpenFiles(wait=1) for pid in self._pids()}
-        self._search_due(FILES_PER_CALL)
         earlier, self._use = self._use, {}
         counted: set[str] = set()
         found = []
-        for pid, files in self._files.items():
-            if not files.descriptors or (clients := self._clients(pid, files)) is None:
+        for pid, nodes in self._index.users().items():
+            descriptors = [descriptor for descriptor, node in nodes.items() if node in self._nodes]
+            if not descriptors or (clients := self._clients(pid, descriptors)) is None:
                 continue
             # Descriptors that were duplicated or inherited lead to the same client, which counts once.
             own = [client for client in clients.values() if client.id not in counted]
@@ -60,30 +93,15 @@ class DrmClients:
             sizes = [client.memory for client in own if client.memory is not None]
             name = sysfs.text(self._proc / str(pid) / "comm")
             # ROCm's work bypasses these counters, so they would call the busiest process idle.
-            found.append(Process(pid, name, None if files.uses_rocm else load, sum(sizes) if sizes else None))
+            uses_rocm = ROCM_NODE in nodes.values()
+            found.append(Process(pid, name, None if uses_rocm else load, sum(sizes) if sizes else None))
         return busiest(found)
 
-    def _pids(self) -> list[int]:
-        return sorted(int(name) for name in _names(f"{self._proc}") if name.isdecimal())
-
-    def _search_due(self, allowance: float) -> None:
-        """Searches the newest processes first, until about `allowance` open files have been looked at."""
-        now = time.monotonic()
-        due = sorted((files.wait, files.due, pid) for pid, files in self._files.items() if now >= files.due)
-        for _, _, pid in due:
-            files, folder = self._files[pid], f"{self._proc}/{pid}/fd"
-            targets = {descriptor: _target(f"{folder}/{descriptor}") for descriptor in _names(folder)}
-            files.descriptors = [descriptor for descriptor in targets if targets[descriptor] in self._nodes]
-            files.uses_rocm = ROCM_NODE in targets.values()
-            files.due, files.wait = now + files.wait, min(2 * files.wait, LONGEST_WAIT_SECONDS)
-            if (allowance := allowance - len(targets) - 1) <= 0:
-                break
-
-    def _clients(self, pid: int, files: OpenFiles) -> dict[str, Client] | None:
+    def _clients(self, pid: int, descriptors: list[str]) -> dict[str, Client] | None:
         """None if the process no longer has the GPU open; empty if the driver keeps no account."""
         clients = [
             parse_client(sysfs.text(self._proc / f"{pid}/fdinfo/{descriptor}"))
-            for descriptor in files.descriptors
+            for descriptor in descriptors
             # The number may lead to another GPU by now, and reading its fdinfo can wake that one.
             if _target(f"{self._proc}/{pid}/fd/{descriptor}") in self._nodes
         ]
@@ -101,6 +119,12 @@ class DrmClients:
                 if (share := use.rate.per(use.highest, now)) is not None:
                     shares[name] = shares.get(name, 0) + share / engine.capacity
         return min(100.0, 100 * max(shares.values())) if shares else None
+
+
+def _msm_nodes(device: Path, root: Path) -> list[Path]:
+    """An Adreno's files belong to the display controller beside it."""
+    nodes = sysfs.entries(root, "sys/class/drm/*") if sysfs.driver_name(device) == "adreno" else []
+    return [node for node in nodes if sysfs.driver_name(node / "device").startswith("msm")]
 
 
 # These two run for every open file on the machine, where pathlib would double the cost.

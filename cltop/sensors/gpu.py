@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from cltop.model import Reading
 from cltop.sensors.drm_clients import DrmClients
 from cltop.sensors.match import GpuSite
+from cltop.sensors.pcie import PcieWatch
 from cltop.sensors.source import Monitor, ProcessList, sentences
 from cltop.system import sysfs
 
@@ -20,12 +21,13 @@ class SysfsGpu(Monitor):
         self.folder = gpu.folder
         self.hwmon = sysfs.numbered(gpu.folder / "hwmon", "hwmon")
         self._processes = ProcessList(partial(DrmClients, gpu.folder, gpu.root))
+        self._link = PcieWatch(gpu.folder)
 
     @abstractmethod
     def sensors(self) -> Reading: ...
 
     def read(self, processes: bool) -> Reading:
-        reading = replace(self.sensors(), processes=self._processes.read(processes))
+        reading = replace(self.sensors(), pcie=self._link.read(), processes=self._processes.read(processes))
         sizes = [process.memory for process in reading.processes if process.memory is not None]
         if reading.memory_total is not None or reading.memory_used is not None or not sizes:
             return reading

@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cltop.model import Reading
+from cltop.model import Reading, Throttle
 from cltop.sensors.gpu import SysfsGpu
 from cltop.sensors.match import GpuSite
 from cltop.sensors.rates import Rate
 from cltop.system import sysfs
+
+# Words in the names of the files that each tell one reason for a low clock.
+THROTTLE_WORDS: dict[Throttle, tuple[str, ...]] = {
+    "power": ("pl1", "pl2", "pl4", "tdc", "iccmax"),
+    "heat": ("thermal", "prochot", "ratl"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +24,8 @@ class IntelFiles:
     microjoules: list[Path]
     temperature: Path
     mhz: list[Path]
+    throttled: Path
+    reasons: list[Path]  # all of them count
 
 
 class IntelGpu(SysfsGpu):
@@ -35,6 +43,15 @@ class IntelGpu(SysfsGpu):
             power_w=self._energy.per_second(sysfs.number(*self._files.microjoules, per=1e6)),
             clock_mhz=sysfs.number(*self._files.mhz),
             note="" if idle_seconds is None else "Load is the time outside the idle state, an upper bound.",
+            throttled=self._throttled(),
+        )
+
+    def _throttled(self) -> tuple[Throttle, ...] | None:
+        if not (status := sysfs.number(self._files.throttled)):
+            return None if status is None else ()
+        reasons = " ".join(file.name for file in self._files.reasons if sysfs.number(file))
+        return tuple(
+            cause for cause, words in THROTTLE_WORDS.items() if any(word in reasons for word in words)
         )
 
 
@@ -47,6 +64,8 @@ def _i915(folder: Path, hwmon: Path) -> IntelFiles:
         microjoules=[hwmon / "energy1_input"],
         temperature=hwmon / "temp1_input",
         mhz=[card / "gt_act_freq_mhz", card / "gt_cur_freq_mhz"],
+        throttled=card / "gt/gt0/throttle_reason_status",
+        reasons=sysfs.entries(card, "gt/gt0/throttle_reason_*"),
     )
 
 
@@ -55,7 +74,9 @@ def _xe(folder: Path, hwmon: Path) -> IntelFiles:
     return IntelFiles(
         idle_ms=[graphics / "gtidle/idle_residency_ms"],
         # Channel 1 is the whole card, which few boards meter; channel 2 is the chip.
-        microjoules=sorted(hwmon.glob("energy[12]_input"))[:1],
+        microjoules=sysfs.entries(hwmon, "energy[12]_input")[:1],
         temperature=hwmon / "temp2_input",
         mhz=[graphics / "freq0/act_freq", graphics / "freq0/cur_freq"],
+        throttled=graphics / "freq0/throttle/status",
+        reasons=sysfs.entries(graphics, "freq0/throttle/reason_*"),
     )

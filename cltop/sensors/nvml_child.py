@@ -6,13 +6,14 @@ from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
-import psutil
 import pynvml
 
 from cltop.child import ForeignError
 from cltop.child.serve import serve
-from cltop.model import Process, Reading
+from cltop.model import PcieLink, Process, Reading, Throttle
+from cltop.sensors.cpu import system_memory
 from cltop.sensors.nvml import NvmlGpu, NvmlQuestion, failure
+from cltop.sensors.pcie import PcieWatch
 from cltop.sensors.sleep import ASLEEP
 from cltop.sensors.source import busiest
 from cltop.system import sysfs
@@ -20,6 +21,10 @@ from cltop.system import sysfs
 SAMPLE_SECONDS = 1
 SAMPLES_PER_PROCESS_LIST = 3
 TEMPERATURE = ("nvmlDeviceGetTemperatureV", "nvmlDeviceGetTemperature")
+CLOCK_REASONS = ("nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons")
+# Bits of its answer. The others mean idleness or a setting. A hardware slowdown accompanies its cause.
+THROTTLES: dict[Throttle, int] = {"power": 0x04 | 0x80, "heat": 0x20 | 0x40}
+HARDWARE_SLOWDOWN = 0x08
 PROCESS_LISTS = (
     ("nvmlDeviceGetGraphicsRunningProcesses_v3", "nvmlDeviceGetGraphicsRunningProcesses_v2"),
     ("nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2"),
@@ -49,12 +54,14 @@ def _readings(wanted: NvmlGpu) -> Iterator[Reading]:
     """Endless. A GPU that is lost or unknown costs the others nothing."""
     try:
         gpu = _find(wanted)
+        # NVML's widest link is that of card and slot together, so it would hide a narrow slot.
+        link = PcieWatch(Path(wanted.folders[0])) if len(wanted.folders) == 1 else None
         for sample in count():
             while _asleep(wanted):
                 yield Reading(asleep=True, note=ASLEEP)
             if sample % SAMPLES_PER_PROCESS_LIST == 0:
                 processes = _processes(gpu)
-            yield _reading(gpu, processes)
+            yield _reading(gpu, processes, (link and link.read()) or _link(gpu))
     except pynvml.NVMLError as error:
         yield from repeat(failure(error))
 
@@ -89,21 +96,50 @@ def _first(names: tuple[str, ...], *arguments: Any) -> Any:
     return next((value for value in answers if value is not None), None)
 
 
-def _reading(gpu: Any, processes: tuple[Process, ...]) -> Reading:
+def _reading(gpu: Any, processes: tuple[Process, ...], link: PcieLink | None) -> Reading:
     load = _optional(pynvml.nvmlDeviceGetUtilizationRates, gpu)
-    # The first version of this query counts what the driver reserves as used; nvidia-smi does not.
-    memory = _optional(pynvml.nvmlDeviceGetMemoryInfo, gpu, pynvml.nvmlMemory_v2)
-    memory = memory or _optional(pynvml.nvmlDeviceGetMemoryInfo, gpu)
+    used, total, shared = _memory(gpu)
     milliwatts = _optional(pynvml.nvmlDeviceGetPowerUsage, gpu)
     return Reading(
         load_percent=sysfs.percent(load.gpu) if load else None,
-        memory_used=memory.used if memory else None,
-        memory_total=memory.total if memory else None,
+        memory_used=used,
+        memory_total=total,
+        memory_shared=shared,
         temperature_c=_first(TEMPERATURE, gpu, pynvml.NVML_TEMPERATURE_GPU),
         power_w=None if milliwatts is None else milliwatts / 1000,
         clock_mhz=_optional(pynvml.nvmlDeviceGetClockInfo, gpu, pynvml.NVML_CLOCK_SM),
+        throttled=_throttled(gpu),
+        pcie=None if shared else link,  # its data crosses no slot
         processes=processes,
+        note="This GPU has no memory of its own: the figures are the whole system's." if shared else "",
     )
+
+
+def _memory(gpu: Any) -> tuple[int | None, int | None, bool]:
+    """Used, in all, and whether it is the system's."""
+    # The first version of this query counts what the driver reserves as used; nvidia-smi does not.
+    memory = _optional(pynvml.nvmlDeviceGetMemoryInfo, gpu, pynvml.nvmlMemory_v2)
+    try:
+        memory = memory or pynvml.nvmlDeviceGetMemoryInfo(gpu)
+    except pynvml.NVMLError as error:
+        if error.value != pynvml.NVML_ERROR_NOT_SUPPORTED:  # NVML's answer for a GPU without memory
+            return None, None, False
+    own = bool(memory and memory.total)
+    used, total = (memory.used, memory.total) if own else system_memory()
+    return used, total, not own
+
+
+def _throttled(gpu: Any) -> tuple[Throttle, ...] | None:
+    if (reasons := _first(CLOCK_REASONS, gpu)) is None:
+        return None
+    causes = tuple(cause for cause, bits in THROTTLES.items() if reasons & bits)
+    return causes or (("hardware",) if reasons & HARDWARE_SLOWDOWN else ())
+
+
+def _link(gpu: Any) -> PcieLink | None:
+    lanes = _optional(pynvml.nvmlDeviceGetCurrPcieLinkWidth, gpu)
+    most = _optional(pynvml.nvmlDeviceGetMaxPcieLinkWidth, gpu)
+    return PcieLink(lanes, most) if lanes and most else None
 
 
 def _processes(gpu: Any) -> tuple[Process, ...]:
@@ -112,15 +148,7 @@ def _processes(gpu: Any) -> tuple[Process, ...]:
     samples = _optional(pynvml.nvmlDeviceGetProcessUtilization, gpu, since) if memory else None
     latest_last = sorted(samples or (), key=lambda sample: sample.timeStamp)
     loads = {sample.pid: sysfs.percent(sample.smUtil) for sample in latest_last}
-    return busiest(Process(pid, _name(pid), loads.get(pid), size) for pid, size in memory.items())
-
-
-def _name(pid: int) -> str:
-    try:
-        # JSON cannot carry the surrogates that stand for undecodable bytes.
-        return psutil.Process(pid).name().encode(errors="replace").decode()
-    except psutil.Error:
-        return ""
+    return busiest(Process(pid, "", loads.get(pid), size) for pid, size in memory.items())
 
 
 if __name__ == "__main__":

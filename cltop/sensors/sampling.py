@@ -14,8 +14,10 @@ from cltop.sensors.amdgpu import Amdgpu
 from cltop.sensors.cpu import Cpu
 from cltop.sensors.devfreq import Devfreq
 from cltop.sensors.intel import IntelGpu
+from cltop.sensors.iokit import IoKit
 from cltop.sensors.match import BUILT_IN_GPUS, GpuSite, NoMatch, find_gpu
 from cltop.sensors.nvml import Nvml
+from cltop.sensors.owners import Owners
 from cltop.sensors.sleep import SleepGuard
 from cltop.sensors.source import Monitor, sentences
 
@@ -28,6 +30,7 @@ GPU_SOURCES: dict[str, tuple[str, Callable[[GpuSite], Monitor]]] = {
     "amdgpu": ("amdgpu", Amdgpu),
     "i915": ("i915", IntelGpu),
     "xe": ("xe", IntelGpu),
+    "IOAccelerator": ("ioreg", IoKit),
     **{driver: ("devfreq", Devfreq) for drivers in BUILT_IN_GPUS.values() for driver in drivers},
 }
 
@@ -74,7 +77,7 @@ class Sensors:
         start: Callable[[], Monitor] = partial(source, gpu)
         if gpu.folder:
             start = partial(SleepGuard, gpu.folder, start, pauses=self._pauses)
-        return self._shared(gpu.folder or gpu.pci_address or gpu.uuid, start), name, gpu.note
+        return self._shared(gpu.folder or gpu.pci_address or gpu, start), name, gpu.note
 
     def _shared(self, hardware: Hashable, start: Callable[[], Monitor]) -> Monitor:
         return self._monitors.get(hardware) or self._monitors.setdefault(hardware, start())
@@ -83,10 +86,14 @@ class Sensors:
 def sample(
     devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True
 ) -> Generator[tuple[float, dict[str, Reading]], None, None]:
-    """The time and each device's reading, by its id, until `cancel`."""
+    """The time and each device's reading, by its id, until `cancel`. It is brisk until every source is up."""
+    owners, starting = Owners(), True
     with closing(Sensors(devices)) as sensors:
         sensors.read(processes)
-        pause = min(interval, FIRST_INTERVAL)
-        while not cancel.wait(pause):
-            yield time.time(), sensors.read(processes)
-            pause = interval
+        due = time.monotonic() + min(interval, FIRST_INTERVAL)
+        while not cancel.wait(due - time.monotonic()):
+            readings = sensors.read(processes)
+            yield time.time(), owners.add_to(readings)
+            starting = starting and any(reading.pending for reading in readings.values())
+            step = min(interval, FIRST_INTERVAL) if starting else interval
+            due = max(due + step, time.monotonic() + step / 2)  # no drift, and no burst after a delay

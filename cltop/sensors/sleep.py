@@ -22,7 +22,9 @@ def would_sleep(device: Path) -> bool:
     return (
         sysfs.text(device / "power/control") == "auto"
         and bool(sysfs.number(device / "power/runtime_suspended_time"))
-        and not any(sysfs.text(file) == "enabled" for file in device.glob("drm/card*/card*/enabled"))
+        and not any(
+            sysfs.text(file) == "enabled" for file in sysfs.entries(device, "drm/card*/card*/enabled")
+        )
     )
 
 

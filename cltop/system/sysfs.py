@@ -1,5 +1,6 @@
 """Reads the kernel's one-value files. Any of them can be absent, forbidden or failing."""
 
+import glob
 import re
 from pathlib import Path
 
@@ -8,7 +9,8 @@ INTEGER = re.compile(r"-?[0-9]{1,20}")
 
 def text(file: Path) -> str:
     try:
-        return file.read_bytes().decode(errors="replace").strip()
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123 (a third of the cost)
+            return stream.readall().decode(errors="replace").strip()
     except OSError:
         return ""
 
@@ -21,6 +23,12 @@ def number(*files: Path, per: float = 1, signed: bool = False) -> float | None:
     return None
 
 
+def total(files: list[Path], per: float = 1) -> float | None:
+    """None unless every file reads: a part would pass for the whole."""
+    values = [value for file in files if (value := number(file, per=per)) is not None]
+    return sum(values) if files and len(values) == len(files) else None
+
+
 def celsius(*files: Path) -> float | None:
     value = number(*files, per=1000, signed=True)
     # A sensor that has dropped off the bus answers with all bits set, such as 511 degrees.
@@ -31,9 +39,14 @@ def percent(value: float | None) -> float | None:
     return value if value is not None and 0 <= value <= 100 else None
 
 
+def entries(folder: Path, pattern: str) -> list[Path]:
+    """Sorted. Unlike pathlib's glob, this does not raise where a folder is forbidden."""
+    return [folder / name for name in sorted(glob.glob(pattern, root_dir=folder))]  # noqa: PTH207
+
+
 def numbered(folder: Path, name: str) -> Path:
     """The entry such as `hwmon3` or `card1`. Where there is none, a path under which nothing reads."""
-    return min(folder.glob(f"{name}[0-9]*"), default=folder / name)
+    return min(entries(folder, f"{name}[0-9]*"), default=folder / name)
 
 
 def driver_name(device: Path) -> str:

@@ -42,8 +42,13 @@ class Machine:
         (self.root / "sys/drivers" / driver).mkdir(parents=True, exist_ok=True)
         self.link(folder / "driver", self.root / "sys/drivers" / driver)
 
-    def gpu(self, driver, files=None, *, address="0000:03:00.0", card=0):
-        folder = self.root / "sys/devices/pci0000:00" / address
+    def gpu(self, driver, files=None, *, address="0000:03:00.0", card=0, above=()):
+        """`above` holds the files of each port, from the root port down."""
+        folder = self.root / "sys/devices/pci0000:00"
+        for bus, port in enumerate(above):
+            folder /= f"0000:{bus:02x}:00.0"
+            self.write(folder, port)
+        folder /= address
         basics = {
             "class": "0x030000",
             "vendor": f"{VENDORS[driver]:#06x}",

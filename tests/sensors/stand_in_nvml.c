@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OK, UNSUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7, GPU_LOST = 15, VERSION_MISMATCH = 18 };
+enum { OK, UNSUPPORTED = 3, NO_PERMISSION = 4, NOT_FOUND = 6, TOO_SMALL = 7, GPU_LOST = 15, VERSION_MISMATCH = 18 };
 enum { CLOCK_SM = 1, CLOCK_MEMORY = 2 };
 typedef unsigned long long u64;
 typedef struct { unsigned version; u64 total, reserved, free, used; } Memory2;
@@ -47,18 +47,26 @@ int nvmlDeviceGetPowerUsage(void *gpu, unsigned *milliwatts) { return give(milli
 int nvmlDeviceGetClockInfo(void *gpu, int clock, unsigned *mhz) { return give(mhz, clock == CLOCK_SM ? 1905 : 1); }
 int nvmlDeviceGetMemoryBusWidth(void *gpu, unsigned *bits) { return give(bits, 384); }
 
+int nvmlDeviceGetCurrPcieLinkWidth(void *gpu, unsigned *lanes) { return give(lanes, 8); }
+int nvmlDeviceGetMaxPcieLinkWidth(void *gpu, unsigned *lanes) { return give(lanes, 8); }
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void *gpu, u64 *reasons) {
+    *reasons = getenv("NVML_REASONS") ? strtoull(getenv("NVML_REASONS"), NULL, 0) : 0;
+    return fault("unsupported") ? UNSUPPORTED : OK;
+}
+
 int nvmlDeviceGetMaxClockInfo(void *gpu, int clock, unsigned *mhz) {
     return give(mhz, clock == CLOCK_MEMORY ? 9751 : 1);
 }
 
 int nvmlDeviceGetMemoryInfo_v2(void *gpu, Memory2 *memory) {
     *memory = (Memory2){memory->version, 24ULL << 30, 1ULL << 30, 18ULL << 30, 5ULL << 30};
-    return fault("unsupported") || fault("old") ? UNSUPPORTED : OK;
+    return fault("unsupported") || fault("old") || fault("soc") ? UNSUPPORTED : OK;
 }
 
 int nvmlDeviceGetMemoryInfo(void *gpu, u64 *memory) {
     memory[0] = 24ULL << 30, memory[1] = 18ULL << 30, memory[2] = 6ULL << 30;
-    return fault("unsupported") ? UNSUPPORTED : OK;
+    return fault("unsupported") ? NO_PERMISSION : fault("soc") ? UNSUPPORTED : OK;
 }
 
 /* The test's own process computes; one that no longer exists holds memory of unknown size. */

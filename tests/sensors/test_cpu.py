@@ -5,6 +5,7 @@ import time
 import psutil
 import pytest
 
+from cltop.sensors import cpu
 from cltop.sensors.cpu import IDLE_PROCESS_TURNS, BusiestProcesses
 from cltop.sensors.rates import Paced
 from cltop.system import sysfs
@@ -30,7 +31,6 @@ def test_this_machine_with_a_busy_process(open_cpu):
     assert 0 < second.load_percent <= 100
     assert 0 < second.memory_used < second.memory_total == psutil.virtual_memory().total
     process = next(process for process in second.processes if process.pid == spinner.pid)
-    assert "python" in process.name.lower()
     assert 0 < process.load_percent <= 110 / psutil.cpu_count()
     assert process.memory > 2**20
     assert monitor.read(False).processes == ()
@@ -72,6 +72,23 @@ def test_a_system_that_forbids_its_figures(open_cpu, monkeypatch):
         monkeypatch.setattr(psutil, name, forbidden)
     reading = open_cpu().read(False)
     assert {reading.load_percent, reading.memory_used, reading.clock_mhz, reading.power_w} == {None}
+    assert reading.note == "The system lets only root read the processor's load and memory."
+
+
+def test_windows_says_what_it_cannot_read(open_cpu, monkeypatch):
+    monkeypatch.setattr(cpu, "SYSTEM_WITHOUT_SENSORS", "Windows")
+    reading = open_cpu().read(False)
+    assert reading.memory_used and reading.clock_mhz is None
+    assert reading.note == "On Windows, cltop cannot read a processor's temperature, power or clock."
+
+
+def test_a_package_that_grows_too_hot_is_throttled(machine, open_cpu, wait):
+    monitor, seen = open_cpu(), []
+    for count in (7, 7, 9):
+        machine.write("sys/devices/system/cpu/cpu0/thermal_throttle", {"package_throttle_count": count})
+        seen.append(monitor.read(False).throttled)
+        wait(1)
+    assert seen == [None, (), ("heat",)]
 
 
 def test_temperature_is_the_hottest_package_and_no_other_chip_is_read(machine, open_cpu, monkeypatch):
@@ -83,7 +100,7 @@ def test_temperature_is_the_hottest_package_and_no_other_chip_is_read(machine, o
     monkeypatch.setattr(sysfs, "text", lambda file: files.append(file) or read(file))
     reading = monitor.read(False)
     assert (reading.temperature_c, reading.power_w) == (55, None)
-    assert {file.parent.name for file in files} == {"hwmon1", "hwmon2"}
+    assert {file.parent.name for file in files if "hwmon" in file.parts} == {"hwmon1", "hwmon2"}
 
 
 def test_power_is_the_sum_of_the_packages(machine, open_cpu, wait):

@@ -139,3 +139,14 @@ def test_nothing_is_kept_of_dead_processes(machine, scan):
         assert held_after(range(2000, 2200)) < before + 5000
     finally:
         tracemalloc.stop()
+
+
+def test_many_gpus_share_one_search_of_the_open_files(machine, wait, monkeypatch):
+    for card in range(8):
+        machine.gpu("i915", address=f"0000:1{card}:00.0", card=card)
+    machine.open_file(50, 3, client(1, address="0000:15:00.0"), target="/dev/dri/renderD133")
+    folders, names = [], drm_clients._names
+    monkeypatch.setattr(drm_clients, "_names", lambda folder: folders.append(folder) or names(folder))
+    monitors = [machine.monitor(f"0000:1{card}:00.0") for card in range(8)]
+    assert [len(monitor.read(True).processes) for monitor in monitors] == [0, 0, 0, 0, 0, 1, 0, 0]
+    assert sum(folder.endswith("50/fd") for folder in folders) == 1

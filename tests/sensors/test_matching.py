@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -38,16 +39,17 @@ def test_each_gpu_has_its_own_readings(two_gpus):
 
 
 def test_devices_on_one_piece_of_hardware_are_read_once(two_gpus, monkeypatch):
-    two_gpus.write("sys/class/hwmon/hwmon0", {"name": "k10temp", "temp2_input": 51000})
+    two_gpus.write("sys/class/hwmon/hwmon0", {"name": "k10temp", "temp1_input": 51000})
     twins = [two_gpus.device(), two_gpus.device(None, vendor=AMD, **topology("0000:03:00.0"))]
     twins += [two_gpus.device(None, kind="CPU"), two_gpus.device(None, name="llvmpipe")]
     sensors = Sensors([replace(twin, id=f"{n}:0") for n, twin in enumerate(twins)], two_gpus.root)
     files, read = [], sysfs.text
-    monkeypatch.setattr(sysfs, "text", lambda file: files.append(file.name) or read(file))
+    monkeypatch.setattr(sysfs, "text", lambda file: files.append(file) or read(file))
     readings = list(sensors.read(False).values())
     assert [now.load_percent for now in readings[:2]] == [11, 11]
     assert [(now.temperature_c, "software" in now.note) for now in readings[2:]] == [(51, False), (51, True)]
-    assert files.count("gpu_busy_percent") == files.count("temp2_input") == 1
+    assert [file.name for file in files].count("gpu_busy_percent") == 1
+    assert files.count(two_gpus.root / "sys/class/hwmon/hwmon0/temp1_input") == 1
 
 
 def test_two_gpus_of_a_vendor_are_not_guessed_between(two_gpus):
@@ -103,9 +105,28 @@ def test_a_device_from_a_file_has_no_readings(two_gpus, kind):
     assert "from a file" in Sensors([device], two_gpus.root).read(True)["0:0"].note
 
 
-def test_a_system_without_sysfs_says_so(machine):
-    (machine.root / "sys").rmdir()
-    assert "Outside Linux" in why_none(machine.monitor(vendor=AMD))
+def test_windows_says_which_gpus_it_reads(machine, monkeypatch):
+    monkeypatch.setattr("cltop.system.IS_WINDOWS", True)
+    assert "On Windows" in why_none(machine.monitor(vendor=AMD))
+
+
+def test_a_forbidden_sys_and_proc_cost_each_device_one_note(machine):
+    machine.gpu("amdgpu")
+    machine.write("sys/class/hwmon/hwmon0", {"name": "k10temp", "temp1_input": 51000})
+    devices = [
+        machine.device(None, name="QUALCOMM Adreno(TM)"),
+        replace(machine.device(kind="CPU"), id="1:0"),
+    ]
+    user = os.geteuid()
+    machine.root.chmod(0)
+    os.seteuid(user or 65534)  # nothing is forbidden to root
+    try:
+        gpu, cpu = Sensors(devices, machine.root).read(True).values()
+    finally:
+        os.seteuid(user)
+        machine.root.chmod(0o700)
+    assert gpu == Reading(note="The system does not let cltop read this GPU's files under /sys.")
+    assert cpu.memory_used and cpu.temperature_c is None
 
 
 def test_the_monitor_imports_no_driver_library():

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from cltop.model import Process, Reading
-from cltop.sensors import nvml, sleep
+from cltop.model import PcieLink, Process, Reading
+from cltop.sensors import conditions, nvml, sleep
 from cltop.sensors.sampling import Sensors
 from support.drivers import require_program
 
@@ -22,6 +22,8 @@ BUSY = Reading(
     temperature_c=67,
     power_w=215.5,
     clock_mhz=1905,
+    throttled=(),
+    pcie=PcieLink(8, 8),
     source="NVML",
 )
 
@@ -67,7 +69,7 @@ def test_readings_come_from_a_child_that_ends_on_close(machine, started):
     monitor = machine.monitor()
     assert monitor.read(False) == replace(nvml.WAITING, source="NVML")
     assert first_answer(monitor) == BUSY
-    this = Process(os.getpid(), psutil.Process().name(), 90, 4 << 30)
+    this = Process(os.getpid(), "", 90, 4 << 30)
     assert monitor.read(True).processes == (this, Process(99999999, "", None, None))
     monitor.close()
     until_ended(started())
@@ -125,6 +127,36 @@ def test_a_failure_is_named_and_not_retried_at_once(machine, monkeypatch, starte
     assert monitor.read(False) == reading
     monitor.close()
     until_ended(started())
+
+
+def test_a_gpu_without_memory_of_its_own_shows_the_systems_and_says_so(machine, monkeypatch):
+    monkeypatch.setenv("NVML_FAULT", "soc")
+    machine.gpu("nvidia")
+    reading = first_answer(machine.monitor())
+    assert 0 < reading.memory_used < reading.memory_total == psutil.virtual_memory().total
+    assert (reading.memory_shared, reading.pcie) == (True, None)
+    assert "whole system's" in reading.note
+
+
+@pytest.mark.parametrize(
+    ("reasons", "causes"), [(0x113, ()), (0x04, ("power",)), (0x48, ("heat",)), (0x08, ("hardware",))]
+)
+def test_idleness_and_settings_are_no_throttling(machine, monkeypatch, reasons, causes):
+    monkeypatch.setenv("NVML_REASONS", str(reasons))
+    machine.gpu("nvidia")
+    assert first_answer(machine.monitor()).throttled == causes
+
+
+def test_a_narrow_slot_shows_although_nvml_calls_it_the_widest(machine):
+    machine.gpu("nvidia", {"current_link_width": 8, "max_link_width": 16}, above=[{"vendor": "0x1022"}])
+    assert first_answer(machine.monitor()).pcie == PcieLink(8, 16)
+
+
+def test_the_witness_waits_for_nvml(machine, monkeypatch):
+    monkeypatch.setattr(conditions, "LONGEST_WAIT_SECONDS", 60)
+    machine.gpu("nvidia")
+    with conditions.Witness([machine.device()], machine.root) as witness:
+        assert witness.conditions(machine.device()).load_before_percent == 93
 
 
 def test_old_values_are_not_shown_as_current(machine, monkeypatch, started):

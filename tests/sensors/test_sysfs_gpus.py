@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from cltop.model import Reading
+from cltop.model import PcieLink, Reading
 
 AMD_FILES = {
     "gpu_busy_percent": 87,
@@ -25,6 +25,78 @@ AMD_READING = Reading(
 def test_amdgpu_in_our_units(machine):
     machine.gpu("amdgpu", AMD_FILES)
     assert machine.monitor().read(False) == AMD_READING
+
+
+@pytest.mark.parametrize(("apu", "used", "total"), [({}, 1, 8), ({"hwmon/hwmon4/in1_label": "vddnb"}, 5, 24)])
+def test_only_an_apus_memory_includes_what_it_takes_from_the_system(machine, apu, used, total):
+    machine.gpu("amdgpu", AMD_FILES | apu | {"mem_info_gtt_used": 4 << 30, "mem_info_gtt_total": 16 << 30})
+    now = machine.monitor().read(False)
+    assert (now.memory_used, now.memory_total, now.memory_shared) == (used << 30, total << 30, bool(apu))
+
+
+HWMON, I915, XE = "hwmon/hwmon4/", "drm/card0/gt/gt0/throttle_reason_", "tile0/gt0/freq0/throttle/"
+
+
+@pytest.mark.parametrize(
+    ("driver", "files", "causes"),
+    [
+        ("amdgpu", {f"{HWMON}power1_cap": 255_000_000}, ()),
+        ("amdgpu", {f"{HWMON}power1_cap": 145_000_000}, ("power",)),
+        ("amdgpu", {f"{HWMON}power1_cap": 0}, None),
+        ("amdgpu", {f"{HWMON}temp2_input": 109_000, f"{HWMON}temp2_crit": 110_000}, ("heat",)),
+        ("i915", {f"{I915}status": 0, f"{I915}pl1": 0}, ()),
+        ("i915", {f"{I915}status": 1, f"{I915}pl1": 1, f"{I915}thermal": 0}, ("power",)),
+        ("xe", {f"{XE}status": 1, f"{XE}reason_pl2": 1, f"{XE}reason_vr_thermalert": 1}, ("power", "heat")),
+        ("xe", {}, None),
+    ],
+)
+def test_throttling(machine, driver, files, causes):
+    machine.gpu(driver, AMD_FILES | files)
+    assert machine.monitor().read(False).throttled == causes
+
+
+def port(vendor, lanes, most):
+    return {"vendor": vendor, "current_link_width": lanes, "max_link_width": most}
+
+
+AMD, HOST, INTEL = "0x1002", "0x1022", "0x8086"
+
+
+@pytest.mark.parametrize(
+    ("driver", "chain", "link"),
+    [
+        ("amdgpu", [port(HOST, 4, 4), port(AMD, 4, 16)], PcieLink(4, 16)),
+        (
+            "amdgpu",
+            [port(HOST, 8, 16), port(AMD, 8, 8), port(AMD, 16, 16), port(AMD, 16, 16)],
+            PcieLink(8, 8),
+        ),
+        (
+            "xe",
+            [port(INTEL, 16, 16), port(INTEL, 16, 16), port(INTEL, 1, 1), port(INTEL, 1, 1)],
+            PcieLink(16, 16),
+        ),
+        ("amdgpu", [port(HOST, 4, 4), port(HOST, 4, 4), port(HOST, 8, 8), port(AMD, 8, 16)], PcieLink(4, 16)),
+        ("amdgpu", [port(HOST, 0, 16), port(AMD, 63, 16)], None),
+        ("i915", [port(INTEL, 0, 255)], None),
+    ],
+    ids=["narrow slot", "own switch", "Arc", "behind the chipset", "link down", "integrated"],
+)
+def test_the_link_is_the_narrowest_up_to_the_cards_edge(machine, driver, chain, link):
+    machine.gpu(driver, chain[-1], above=chain[:-1])
+    assert machine.monitor().read(False).pcie == link
+
+
+def test_rusticls_adreno_and_its_processes(machine):
+    gpu, display = (machine.root / "sys/devices/platform" / name for name in ("5000000.gpu", "ae01000.dpu"))
+    machine.write(gpu / "devfreq" / gpu.name, {"cur_freq": 710_000_000})
+    machine.bind(gpu, "adreno")
+    machine.link("sys/class/devfreq/5000000.gpu/device", gpu)
+    machine.bind(display, "msm_dpu")
+    machine.link("sys/class/drm/renderD128/device", display)
+    machine.open_file(50, 3, "drm-client-id: 1")
+    reading = machine.monitor(None, name="FD630").read(True)
+    assert (reading.clock_mhz, [process.pid for process in reading.processes]) == (710, [50])
 
 
 def test_amdgpu_with_momentary_power_only(machine):
