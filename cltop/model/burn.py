@@ -7,6 +7,7 @@ from msgspec import Struct
 # "interrupted" is a run that was saved on its way and never ended: cltop or the machine stopped.
 BurnVerdict = Literal["running", "passed", "slowed", "failed", "overheated", "cancelled", "interrupted"]
 Pattern = Literal["moving-inversions", "own-address", "random"]
+BurnTest = Literal["arithmetic", Pattern]
 SlowdownCause = Literal["heat", "power", "hardware", "clock", "busy", "unknown"]
 
 
@@ -15,7 +16,7 @@ class Fault(Struct, frozen=True, kw_only=True):
 
     # Wrong words; a launch that did not run, or not whole; or a planted error that the checker missed.
     kind: Literal["wrong", "dropped", "unnoticed"]
-    test: Literal["arithmetic"] | Pattern
+    test: BurnTest
     seconds: float = 0  # into the run
     count: int = 1  # of errors
     place: int | None = None  # of the first: a work-item, or a byte of the tested memory

@@ -1,0 +1,20 @@
+"""Entry point of the burning child."""
+
+from collections.abc import Iterator
+
+from cltop.bench.measure.pinning import pin_pocl_threads
+from cltop.burn.protocol import Batch, BurnRequest
+from cltop.child.serve import serve
+from cltop.opencl.attach import attach
+
+
+def handle(request: BurnRequest) -> Iterator[Batch]:
+    assert request.device.address
+    pin_pocl_threads()
+    cl_device = attach(request.device.address)
+    from cltop.burn.phases import alternate  # after `attach`, which must come before numpy
+
+    yield from alternate(cl_device, request)
+
+
+serve(handle, BurnRequest)

@@ -1,0 +1,129 @@
+"""The burn's arithmetic: the fp32 test's kernel, launched without pause. For children only."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from cltop.bench.catalogue import BY_NAME, width_of
+from cltop.bench.families.compute import DISTINCT_ITEMS, Compute
+from cltop.bench.measure.noise import WORD
+from cltop.bench.measure.session import Array
+from cltop.bench.measure.tuner import Config, search
+from cltop.bench.measure.workload import Shape, Workload
+from cltop.bench.timing import timed
+from cltop.burn.checker import BATCH_SECONDS, LAUNCH_SECONDS, MOST_CHECKS, Checker, Inspection, Planted
+from cltop.burn.protocol import Batch
+from cltop.child import ForeignError
+from cltop.model.burn import Fault
+
+SEARCH_SECONDS = 0.5  # for each width
+SHORTEST_LAUNCH, LONGEST_LAUNCH = LAUNCH_SECONDS / 3, LAUNCH_SECONDS * 3
+
+
+class Setup(NamedTuple):
+    workload: Workload
+    width: int
+    shape: Shape
+    seconds: float  # of a launch
+    expected: Array  # the words that every answer repeats
+
+    @property
+    def rate(self) -> float:
+        return self.workload.work(self.shape) / self.seconds
+
+
+class ArithmeticLoad:
+    """numpy vouches for one answer, within rounding. Every later one must equal it bit for bit."""
+
+    def __init__(self, checker: Checker, batch: Batch, *, tuned: bool) -> None:
+        self.checker, self.session = checker, checker.session
+        self.kernel = cl.Kernel(checker.program, "check_answers")
+        self.group = self.session.fit_group(self.kernel, 256)
+        self.setup = self._tune(batch, tuned)
+        self.expected = self.session.upload(self.setup.expected)
+        self.answers = self._prepare()
+
+    def _prepare(self) -> cl.Buffer:
+        self.setup.workload.prepare(self.setup.shape)
+        return self.session.output.cleared(self._words * WORD)
+
+    def _tune(self, batch: Batch, tuned: bool) -> Setup:
+        compute, setups = Compute(self.session, BY_NAME["fp32"]), []
+
+        def score(variant: str, config: Config) -> float:
+            setup = self._climb(compute.workload(variant, config), width_of(variant), batch)
+            if setup:
+                setups.append(setup)
+            return setup.rate if setup else 0
+
+        # A GPU prefers scalars, although some are twice as fast on pairs.
+        for variant in dict.fromkeys([compute.lead, *["float4"] * (tuned and not self.session.is_cpu)]):
+            axes = compute.axes(variant)
+            if tuned:
+                search(axes, partial(score, variant), SEARCH_SECONDS)
+            if not setups:
+                score(variant, {name: values[0] for name, values in axes.items()})
+        if not setups:
+            raise ForeignError("no form of the arithmetic kernel gave the right answer", kind="wrong")
+        return max(setups, key=lambda setup: setup.rate)
+
+    def _climb(self, workload: Workload, width: int, batch: Batch) -> Setup | None:
+        """Grow a launch to its length. A kernel that is wrong twice running is the compiler's fault."""
+        for shape in workload.ladder:
+            setup = self._verified(workload, width, shape)
+            if setup is None or setup.seconds > LAUNCH_SECONDS / 2:  # perhaps it compiled, or was disturbed
+                again = self._verified(workload, width, shape)
+                if (setup is None) != (again is None):
+                    batch.faults.append(Fault(kind="wrong", test="arithmetic"))
+                setup = again or setup
+                if setup is None or setup.seconds > LAUNCH_SECONDS / 2:
+                    break
+        return setup
+
+    def _verified(self, workload: Workload, width: int, shape: Shape) -> Setup | None:
+        workload.prepare(shape)
+        seconds = timed(self.session.queue, lambda: workload.enqueue(shape)).host
+        repeats = self.session.output.read(np.uint32).reshape(-1, min(shape.items, DISTINCT_ITEMS) * width)
+        right = workload.is_right(shape) and np.all(repeats == repeats[0])
+        return Setup(workload, width, shape, seconds, repeats[0].copy()) if right else None
+
+    @property
+    def _words(self) -> int:
+        return self.setup.shape.items * self.setup.width
+
+    def _inspection(self, planted: Planted | None = None) -> Inspection:
+        setup, words = self.setup, self._words
+        groups = -(-words // self.group)
+
+        def enqueue(slot: int) -> list[cl.Event]:
+            events = [] if planted else list(setup.workload.enqueue(setup.shape))
+            arguments = (self.answers, words, self.expected, len(setup.expected))
+            self.session.set_arguments(self.kernel, self.checker.tallies, slot, *arguments)
+            return events + self.session.launch(self.kernel, groups * self.group, self.group)
+
+        return Inspection("arithmetic", enqueue, groups, lambda word: word // setup.width, words, planted)
+
+    def prove(self, batch: Batch) -> None:
+        cl.wait_for_events(self.setup.workload.enqueue(self.setup.shape))
+        planted = self.checker.plant(self.answers, range(self._words))
+        self.checker.run([self._inspection(planted)], batch)
+        batch.work += self.setup.workload.work(self.setup.shape)
+
+    def run(self, batch: Batch) -> None:
+        setup = self.setup
+        count = max(1, min(round(BATCH_SECONDS / setup.seconds), MOST_CHECKS))
+        seconds = self.checker.run([self._inspection()] * count, batch)[0] / count
+        batch.work += count * setup.workload.work(setup.shape)
+        self.setup = setup._replace(seconds=seconds)
+        if not SHORTEST_LAUNCH < seconds < LONGEST_LAUNCH:
+            self._resize(1 if seconds < LAUNCH_SECONDS else -1)
+
+    def _resize(self, step: int) -> None:
+        """The clock has changed. More or fewer work-items give the same answers."""
+        setup = self.setup
+        shapes = [shape for shape in setup.workload.ladder if shape.rounds == setup.shape.rounds]
+        if 0 <= (rung := shapes.index(setup.shape) + step) < len(shapes):
+            self.setup = setup._replace(shape=shapes[rung], seconds=setup.seconds * 2**step)
+            self.answers = self._prepare()

@@ -1,0 +1,88 @@
+"""The host's side of the checks in kernels/burn.cl, and the proof that they work. For children only."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from cltop.bench.measure.noise import WORD
+from cltop.bench.measure.session import Session
+from cltop.bench.timing import timed
+from cltop.burn.protocol import Batch
+from cltop.kernels import source
+from cltop.model.burn import BurnTest, Fault
+from cltop.opencl.compiler import build_program
+
+LAUNCH_SECONDS = 0.02  # a desktop stands still while its GPU runs a kernel
+BATCH_SECONDS = 0.1  # the device idles only between batches
+MOST_CHECKS = 256  # in a batch
+NOWHERE = 0xFFFFFFFF
+
+
+class Tally(NamedTuple):
+    groups: int = 0
+    wrong: int = 0  # words
+    first: int = NOWHERE
+    bits: int = 0
+
+
+class Planted(NamedTuple):
+    word: int
+    bit: int
+
+
+class Inspection(NamedTuple):
+    """One checked launch."""
+
+    test: BurnTest
+    enqueue: Callable[[int], Sequence[cl.Event]]  # is given the slot of its tally
+    groups: int
+    place: Callable[[int], int]  # a word's place, as people are told it
+    wiped: int | None = None  # so many wrong words mean that the launch under inspection never ran
+    planted: Planted | None = None
+
+
+class Checker:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.program = build_program(session.context, source("burn"), "-w")
+        self._blank = np.array([Tally()] * MOST_CHECKS, np.uint32)
+        self.tallies = session.upload(self._blank)
+
+    def plant(self, buffer: cl.Buffer, words: range) -> Planted:
+        """Flip one bit of one of these words."""
+        queue, random = self.session.queue, self.session.random
+        planted = Planted(words[random.integers(len(words))], 1 << int(random.integers(32)))
+        value = np.empty(1, np.uint32)
+        cl.enqueue_copy(queue, value, buffer, src_offset=planted.word * WORD)
+        cl.enqueue_copy(queue, buffer, value ^ np.uint32(planted.bit), dst_offset=planted.word * WORD)
+        return planted
+
+    def run(self, inspections: Sequence[Inspection], batch: Batch) -> tuple[float, list[Fault | None]]:
+        """The time that they took, and what each found. All of it is entered in `batch`."""
+        queue, found = self.session.queue, np.empty_like(self._blank)
+        cl.enqueue_copy(queue, self.tallies, self._blank)
+        timing = timed(queue, lambda: [e for slot, i in enumerate(inspections) for e in i.enqueue(slot)])
+        cl.enqueue_copy(queue, found, self.tallies)
+        faults = [_judge(each, Tally(*row)) for each, row in zip(inspections, found.tolist(), strict=False)]
+        batch.launches += len(inspections)
+        batch.planted += sum(bool(i.planted and not f) for i, f in zip(inspections, faults, strict=True))
+        batch.faults += filter(None, faults)
+        return timing.host, faults
+
+
+def _judge(inspection: Inspection, tally: Tally) -> Fault | None:
+    test, planted = inspection.test, inspection.planted
+    if tally.groups != inspection.groups or tally.wrong == inspection.wiped:
+        return Fault(kind="dropped", test=test)
+    if planted and tally[1:] == (1, *planted):
+        return None
+    if planted and tally.wrong <= 1:
+        return Fault(kind="unnoticed", test=test, place=inspection.place(planted.word), bits=planted.bit)
+    if planted:  # with real errors beside it, and the tally cannot tell their place or bits from its
+        return Fault(kind="wrong", test=test, count=tally.wrong - 1)
+    if tally.wrong:
+        place = inspection.place(tally.first)
+        return Fault(kind="wrong", test=test, count=tally.wrong, place=place, bits=tally.bits)
+    return None
