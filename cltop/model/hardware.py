@@ -90,6 +90,7 @@ class Device(Described, frozen=True, kw_only=True):
     checks: tuple[Check, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     address: Address | None = None
+    asleep: bool = False  # it slept when cltop started, so nothing is built for it until somebody asks
     assessment: Assessment | None = None
     conditions: Conditions | None = None
     burn: Burn | None = None
