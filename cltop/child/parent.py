@@ -16,7 +16,7 @@ from cltop.child.watchdog import Watchdog
 from cltop.system.process import ProcessTree, native
 
 POLL_SECONDS = 0.02
-LOG_LINES = 40
+FIRST_LINES, LAST_LINES = 20, 40  # of a log: a driver says why it gives up early, and how it dies late
 LOG_LINE_BYTES = 500
 
 
@@ -27,7 +27,8 @@ class Cancelled(Exception):
 class ChildFailed(Exception):
     """With `internal`, the fault is cltop's own, and `log` ends with the traceback.
 
-    `kind` is that of a ForeignError that ended the child, "opencl" or "memory"; else it is empty.
+    `kind` is that of a ForeignError that ended the child, "opencl", "memory", or "moved" for a device
+    that is no longer where it was listed; else it is empty.
     """
 
     def __init__(
@@ -47,10 +48,15 @@ class ChildFailed(Exception):
         self.kind = kind
 
     @property
+    def culprit(self) -> str:
+        if self.internal:
+            return "internal error in cltop"
+        return "not run" if self.kind == "moved" else f"the driver {self.status}"
+
+    @property
     def cause(self) -> str:
         """One line: whose fault it is, and what happened."""
-        culprit = "internal error in cltop" if self.internal else f"the driver {self.status}"
-        return ": ".join([culprit, *self.reason.splitlines()[:1]])
+        return ": ".join([self.culprit, *self.reason.splitlines()[:1]])
 
     @property
     def account(self) -> str:
@@ -117,8 +123,9 @@ class _Child:
         )
         self.started = False
         self._lines: SimpleQueue[bytes | None] = SimpleQueue()
-        self._log: deque[bytes] = deque(maxlen=LOG_LINES)
-        self._log_reader = threading.Thread(target=self._keep_tail, args=(self.process.stderr,), daemon=True)
+        self._first: list[bytes] = []
+        self._last: deque[bytes] = deque(maxlen=LAST_LINES)
+        self._log_reader = threading.Thread(target=self._keep_log, args=(self.process.stderr,), daemon=True)
         self._log_reader.start()
         threading.Thread(target=self._forward_lines, args=(self.process.stdout,), daemon=True).start()
 
@@ -140,13 +147,18 @@ class _Child:
         raise ChildFailed("hung", f"no answer within {deadline:g} s", self.end())
 
     def end(self) -> str:
-        """Kills it, and returns the end of what it printed."""
+        """Kills it, and returns what it printed."""
         assert self.process.stdin
         self.process.end()
         with suppress(OSError):
             self.process.stdin.close()
         self._log_reader.join(0.2)
-        return b"".join(self._log.copy()).decode(errors="replace").replace("\r\n", "\n").strip()
+        return (
+            b"".join([*self._first, *self._last.copy()])
+            .decode(errors="replace")
+            .replace("\r\n", "\n")
+            .strip()
+        )
 
     def _death(self, code: int) -> ChildFailed:
         reason, log = native.cause_of_death(code), self.end()
@@ -161,7 +173,7 @@ class _Child:
                     self._lines.put(event)
         self._lines.put(None)
 
-    def _keep_tail(self, pipe: IO[bytes]) -> None:
+    def _keep_log(self, pipe: IO[bytes]) -> None:
         with pipe:
             while line := pipe.readline(LOG_LINE_BYTES):
-                self._log.append(line)
+                (self._first if len(self._first) < FIRST_LINES else self._last).append(line)

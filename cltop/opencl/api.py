@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
@@ -44,13 +43,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 class CallFailed(ForeignError):
     """Its text is the error's CL_ name."""
-
-
-def system_loader_name() -> str:
-    if hasattr(sys, "getandroidapilevel"):
-        return "libOpenCL.so"
-    names = {"win32": "OpenCL.dll", "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL"}
-    return names.get(sys.platform, "libOpenCL.so.1")
 
 
 def extension_function(library: ctypes.CDLL, name: str) -> int | None:
@@ -125,6 +117,15 @@ class OpenCL:
             yield handle
         finally:
             getattr(self.library, f"clRelease{kind}")(handle)
+
+
+def driver_platforms(driver: ctypes.CDLL, loader: OpenCL) -> list[int]:
+    """A driver's platforms, asked of the driver itself, so that `loader` loads no other."""
+    entry = extension_function(driver, "clIcdGetPlatformIDsKHR")
+    platforms = _fetch_list(ctypes.CFUNCTYPE(c_int32, *_LIST)(entry), c_void_p) if entry else []
+    if extension_function(driver, "clIcdSetPlatformDispatchDataKHR"):
+        loader.platforms()  # under cl_khr_icd 2.0, handles work only once the loader has met them
+    return list(filter(None, platforms))
 
 
 def _check(status: int) -> None:

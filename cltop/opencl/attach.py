@@ -1,12 +1,14 @@
 """Opens a probed device with pyopencl. For children only: this loads the driver."""
 
-import ctypes
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from cltop.child import ForeignError
 from cltop.model import Address
 
 from .bundled import retarget
+from .catalogue import PROPERTIES
+from .decode import decode
+from .loading import open_driver
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -17,16 +19,29 @@ def attach(address: Address) -> "cl.Device":
 
     They bring in the system's libstdc++, and a driver that ships a newer one only loads if it comes first.
     """
-    if address.library:
-        with suppress(OSError):  # the loader may still find it, by its own search path
-            ctypes.CDLL(address.library)
+    handle = _find(address)
+    retarget(address.library, handle)
     import pyopencl as cl
 
-    platform = cl.get_platforms()[address.platform]
+    device = cl.Device.from_int_ptr(handle, retain=False)
     try:
-        _ = platform.name
+        _ = device.platform.name
     except UnicodeDecodeError:  # pyopencl reads it whenever it makes a kernel
         setattr(cl.Platform, "name", "")  # noqa: B010 - read-only to the type checker
-    device = platform.get_devices()[address.device]
-    retarget(address.library, device.int_ptr)
     return device
+
+
+def _find(address: Address) -> int:
+    """Refuses another device in its place, whose results would be saved under the wrong name."""
+    api, platforms = open_driver(address.library)
+    try:
+        handle = api.devices(platforms[address.platform])[address.device]
+    except IndexError:
+        raise ForeignError("the device is gone since it was listed", "moved") from None
+    for name, listed in address.identity:
+        entry = PROPERTIES[name]
+        if (now := str(decode(entry, api.device_info(handle, entry.code), {}))) != listed:
+            raise ForeignError(
+                f"the device changed since it was listed: {name} was {listed}, is {now}", "moved"
+            )
+    return handle

@@ -1,4 +1,4 @@
-"""Makes the bundled PoCL compile for the processor that it runs on. For children only.
+"""Makes the bundled PoCL compile for the processor that it runs on.
 
 Its LLVM 14 names newer processors wrongly, or not at all, while PoCL picks its library of built-in functions
 by the processor's features. Where the two differ, nothing builds (Zen 5), or built-in functions on wide
@@ -7,6 +7,7 @@ vectors abort the compiler or answer wrongly (Zen 4). This release of PoCL has n
 
 import ctypes
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 # The wheel names its library by a hash of the contents, so in this file the offsets hold.
@@ -20,6 +21,12 @@ TARGETS = {
     b"haswell": {"avx2", "fma", "f16c", "bmi1", "bmi2", "abm", "movbe"},
     b"sandybridge": {"avx", "popcnt"},
 }
+
+
+def pyopencl_folder() -> Path:
+    spec = find_spec("pyopencl")
+    assert spec and spec.origin, "pyopencl is a dependency"
+    return Path(spec.origin).parent
 
 
 def retarget(library: str, device_handle: int) -> None:

@@ -2,7 +2,8 @@
 
 import re
 
-from cltop.model import Described
+from cltop.model import Described, Device
+from cltop.system.pci import PciGpu
 
 _ADDRESS = re.compile(r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
@@ -19,6 +20,13 @@ def pci_address(device: Described) -> str | None:
         device.text("CL_DEVICE_TOPOLOGY_AMD"),
     )
     return next((source.lower() for source in sources if _ADDRESS.fullmatch(source.lower())), None)
+
+
+def may_be(device: Device, gpu: PciGpu) -> bool:
+    """A device that hides its address can be any GPU of its vendor."""
+    if address := pci_address(device):
+        return gpu.is_at(address)
+    return device.kind == "GPU" and device.number("CL_DEVICE_VENDOR_ID") == gpu.vendor
 
 
 def _nvidia(device: Described) -> str:

@@ -1,71 +1,39 @@
 """The child that loads one driver and reads its properties. It imports neither pyopencl nor numpy."""
 
-import ctypes
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cache, partial
-from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any
 
 from cltop.child.serve import serve
 from cltop.model import Described
 from cltop.opencl import decode
-from cltop.opencl.api import CallFailed, OpenCL, extension_function, system_loader_name
+from cltop.opencl.api import CallFailed, OpenCL
 from cltop.opencl.bundled import retarget
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES, PROPERTIES
+from cltop.opencl.loading import LoadFailed, open_driver
 from cltop.opencl.property import Kind, Property
 
-from .drivers import pyopencl_folder
 from .messages import Asking, DriverRequest, Listed, Question, Unloadable
 
-# The linker's message holds the name. If that is not UTF-8, ctypes raises or drops it, by Python's version.
-UNREADABLE_NAME = "cannot load the library, whose name is not valid text"
 KERNEL = b"kernel void twice(global float *x) { x[get_global_id(0)] *= 2.0f; }"
 
 
 def probe(request: DriverRequest) -> Iterator[Asking | Unloadable | Listed | Described]:
-    # The loader hides why a library failed, and a driver with its own libstdc++ must come before ours.
-    fault = _load_driver(os.fsdecode(request.library)) if request.library else ""
+    library = os.fsdecode(request.library)
     try:
-        cl = OpenCL(_pyopencl_loader())
-        platforms = cl.platforms()
-    except (OSError, CallFailed) as error:
-        yield Unloadable(fault or str(error))
-        return
-    if fault and not platforms:  # the loader binds lazily, so it may succeed where we did not
-        yield Unloadable(fault)
-    elif request.questions:
-        yield from _answer(cl, platforms, request.questions, os.fsdecode(request.library))
+        cl, platforms = open_driver(library)
+    except LoadFailed as error:
+        yield Unloadable(str(error), error.fault, error.missing)
+    except CallFailed as error:
+        yield Unloadable(str(error))
     else:
+        if request.questions:
+            yield from _answer(cl, platforms, request.questions, library)
+            return
         for platform in platforms:
             yield from _list(cl, platform, request.fatal)
-
-
-def _load_driver(name: str) -> str:
-    """What is wrong with the library, if anything."""
-    try:
-        library = ctypes.CDLL(name)
-    except OSError as error:
-        return os.fsencode(str(error)).decode(errors="replace") or UNREADABLE_NAME
-    except UnicodeDecodeError:
-        return UNREADABLE_NAME
-    entry = "clIcdGetPlatformIDsKHR"
-    if hasattr(library, entry) or extension_function(library, entry):
-        return ""
-    return f"the library loads but is not an OpenCL driver: it has no {entry}"
-
-
-def _pyopencl_loader() -> ctypes.CDLL:
-    """The loader that `attach` will use, so that both count platforms and devices alike."""
-    folder = pyopencl_folder()
-    os.environ["PYOPENCL_HOME"] = str(folder)  # as importing pyopencl does
-    for suffix in EXTENSION_SUFFIXES:
-        # Opening the extension module as a plain library takes milliseconds, and reaches its loader.
-        with suppress(OSError):
-            if hasattr(library := ctypes.CDLL(str(folder / f"_cl{suffix}")), "clGetPlatformIDs"):
-                return library
-    return ctypes.CDLL(system_loader_name())
 
 
 def _list(cl: OpenCL, handle: int, fatal: Mapping[str, str]) -> Iterator[Asking | Listed]:

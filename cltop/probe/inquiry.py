@@ -2,23 +2,31 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from cltop.child.parent import ChildFailed, run_child
 from cltop.errors import InputError
-from cltop.model import Address, Described, Device, Driver, Loader, Platform
+from cltop.model import Address, Described, Device, Driver, DriverStatus, Platform
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PROPERTIES
 from cltop.opencl.property import Kind
 
 from .isolation import isolated_environment
-from .messages import Asking, DriverRequest, Listed, LoaderRequest, LoaderSoFar, Question, Unloadable
+from .messages import Asking, DriverRequest, Listed, Question, Unloadable
 
 DEFAULT_DEADLINE = 10.0
 LONGEST_DEADLINE = 3600
 MOST_FATAL_PROPERTIES = 2
+# What tells a device from any that could take its place, the same model in another slot included.
+IDENTITY = (
+    "CL_DEVICE_NAME",
+    "CL_DRIVER_VERSION",
+    "CL_DEVICE_PCI_BUS_INFO_KHR",
+    "CL_DEVICE_PCI_BUS_ID_NV",
+    "CL_DEVICE_TOPOLOGY_AMD",
+)
 
 
 def probe_deadline() -> float:
@@ -36,119 +44,110 @@ def probe_deadline() -> float:
 
 
 def probe_driver(
-    driver: Driver, *, extra_env: Mapping[str, str] | None = None, cancel: threading.Event | None = None
+    driver: Driver,
+    *,
+    extra_env: Mapping[str, str | None] | None = None,
+    cancel: threading.Event | None = None,
 ) -> tuple[Driver, tuple[Platform, ...]]:
     """What one driver offers, numbered as if it were alone, without the slow properties.
 
     A driver that crashes on a property or two is asked again without them: it is ok, and has a `reason`.
+    None in `extra_env` unsets a variable.
     """
     if driver.status == "unloadable":
         return driver, ()
     fatal: dict[str, str] = {}
     failures: list[Driver] = []
     while True:
-        asked, listed = "", []
+        events: list[Asking | Unloadable | Listed] = []
         try:
-            request = DriverRequest(os.fsencode(driver.library), fatal)
-            for event in _ask(driver, request, Asking | Unloadable | Listed, extra_env, cancel):
-                if isinstance(event, Unloadable):
-                    return replace(driver, status="unloadable", reason=event.reason), ()
-                if isinstance(event, Asking):
-                    asked = event.name
-                else:
-                    listed.append(event)
+            log = _ask(driver, DriverRequest(os.fsencode(driver.library), fatal), events, extra_env, cancel)
+            break
         except ChildFailed as failure:
+            asked = next((event.name for event in reversed(events) if isinstance(event, Asking)), "")
             reason = f"{failure.reason} when asked for {asked}" if asked else failure.reason
-            failures.append(replace(driver, status=failure.status, reason=reason, log=failure.log))
-            if failure.status == "hung" or asked not in PROPERTIES or len(fatal) == MOST_FATAL_PROPERTIES:
-                return failures[-1] if failure.status == "hung" else failures[0], ()
-            fatal[asked] = _error_from(failure)
-        else:
-            answered = failures[0] if failures else replace(driver, reason="", log="")
-            return replace(answered, status="ok"), tuple(
-                _platform(driver, *each) for each in enumerate(listed)
-            )
+            failures.append(replace(driver, status=status_of(failure), reason=reason, log=failure.log))
+            if failures[-1].status != "crashed":
+                return failures[-1], ()
+            if asked not in PROPERTIES or len(fatal) == MOST_FATAL_PROPERTIES:
+                return failures[0], ()
+            fatal[asked] = failure.cause
+    if events and isinstance(refusal := events[-1], Unloadable):
+        return replace(driver, status="unloadable", log=log, **asdict(refusal)), ()
+    answered = failures[0] if failures else replace(driver, reason="", log=log)
+    listed = (event for event in events if isinstance(event, Listed))
+    return replace(answered, status="ok"), tuple(_platform(driver, *each) for each in enumerate(listed))
 
 
 def add_slow_properties(
     driver: Driver, platforms: tuple[Platform, ...], cancel: threading.Event | None
-) -> tuple[Platform, ...]:
-    """`platforms` with what needs a context or a build. Whatever goes wrong is a property's error."""
+) -> tuple[Driver, tuple[Platform, ...]]:
+    """Adds what needs a context or a build. Whatever goes wrong is a property's error."""
     questions = [
-        Question(p, d, entry.name)
-        for p, platform in enumerate(platforms)
-        for d, device in enumerate(platform.devices)
+        Question(device.address.platform, device.address.device, entry.name)
+        for platform in platforms
+        for device in platform.devices
         for entry in DEVICE_PROPERTIES
-        if entry.slow and (entry.when is None or entry.when(device, platform))
+        if device.address and entry.slow and (entry.when is None or entry.when(device, platform))
+        if not (device.asleep and _builds(entry.name))
     ]
-    # Builds go last, since they are the likeliest to kill the child.
-    questions.sort(key=lambda question: PROPERTIES[question.name].kind is not Kind.IMAGE_FORMATS)
-    devices = [list(platform.devices) for platform in platforms]
-    for question, answer in zip(questions, _answers(driver, tuple(questions), cancel), strict=False):
-        device = devices[question.platform][question.device]
-        devices[question.platform][question.device] = replace(
-            device, properties=device.properties | answer.properties, errors=device.errors | answer.errors
-        )
-    return tuple(replace(p, devices=tuple(own)) for p, own in zip(platforms, devices, strict=True))
-
-
-def probe_loader(cancel: threading.Event | None = None) -> Loader:
-    """What an application sees, in the user's own environment."""
-    loader, asked = Loader(), ""
+    if not questions:
+        return driver, platforms
+    questions.sort(key=lambda question: _builds(question.name))  # the likeliest to kill the child go last
+    answers: list[Described] = []
     try:
-        for event in run_child(
-            "cltop.probe.loader_child",
-            LoaderRequest(),
-            Asking | LoaderSoFar,
-            env=os.environ,
-            deadline=probe_deadline(),
-            cancel=cancel,
-        ):
-            if isinstance(event, Asking):
-                asked = event.name
-            else:
-                loader = event.loader
+        log = _ask(
+            driver, DriverRequest(os.fsencode(driver.library), {}, tuple(questions)), answers, None, cancel
+        )
     except ChildFailed as failure:
-        if asked:  # the platforms were listed, which is all that most applications need of the loader
-            outcomes = loader.null_platform | {asked: _error_from(failure)}
-            return replace(loader, null_platform=outcomes, log=failure.log)
-        return replace(loader, status=failure.status, reason=failure.reason, log=failure.log)
-    return loader
+        log, error = failure.log, failure.cause
+        for question in questions[len(answers) :]:
+            answers.append(Described(errors={question.name: error}))
+            error = f"not asked: {failure.culprit} on an earlier query"
+
+    def completed(device: Device) -> Device:
+        assert device.address
+        place = device.address.platform, device.address.device
+        for question, answer in zip(questions, answers, strict=False):
+            if (question.platform, question.device) == place:
+                properties, errors = device.properties | answer.properties, device.errors | answer.errors
+                device = replace(device, properties=properties, errors=errors)
+        return device
+
+    said = driver.log.splitlines()
+    driver = replace(driver, log="\n".join([*said, *(line for line in log.splitlines() if line not in said)]))
+    return driver, tuple(replace(p, devices=tuple(map(completed, p.devices))) for p in platforms)
+
+
+def status_of(failure: ChildFailed) -> DriverStatus:
+    return "internal-error" if failure.internal else failure.status
+
+
+def _builds(name: str) -> bool:
+    return PROPERTIES[name].kind is not Kind.IMAGE_FORMATS
 
 
 def _ask(
     driver: Driver,
     request: DriverRequest,
-    event_type: Any,
-    extra_env: Mapping[str, str] | None,
+    events: list[Any],
+    extra_env: Mapping[str, str | None] | None,
     cancel: threading.Event | None,
-) -> Iterator[Any]:
-    env = isolated_environment(driver) | dict(extra_env or {})
-    return run_child(
-        "cltop.probe.driver_child", request, event_type, env=env, deadline=probe_deadline(), cancel=cancel
-    )
-
-
-def _answers(
-    driver: Driver, questions: tuple[Question, ...], cancel: threading.Event | None
-) -> list[Described]:
-    answers: list[Described] = []
-    if not questions:
-        return answers
-    try:
-        request = DriverRequest(os.fsencode(driver.library), questions=questions)
-        for answer in _ask(driver, request, Described, None, cancel):
-            answers.append(answer)
-    except ChildFailed as failure:
-        error = _error_from(failure)
-        for question in questions[len(answers) :]:
-            answers.append(Described(errors={question.name: error}))
-            error = f"not asked: the driver {failure.status} on an earlier query"
-    return answers
-
-
-def _error_from(failure: ChildFailed) -> str:
-    return f"the driver {failure.status}: {failure.reason}"
+) -> str:
+    """Adds the child's events to `events`, also if it then fails. Returns what the driver printed."""
+    logs: list[str] = []
+    env = {**isolated_environment(driver), **(extra_env or {})}
+    for event in run_child(
+        "cltop.probe.driver_child",
+        request,
+        Described if request.questions else Asking | Unloadable | Listed,
+        env={name: value for name, value in env.items() if value is not None},
+        deadline=probe_deadline(),
+        cancel=cancel,
+        on_log=logs.append,
+    ):
+        events.append(event)
+    return logs[0]
 
 
 def _platform(driver: Driver, index: int, listed: Listed) -> Platform:
@@ -157,7 +156,15 @@ def _platform(driver: Driver, index: int, listed: Listed) -> Platform:
             id=f"{index}:{number}",
             properties=device.properties,
             errors=device.errors,
-            address=Address(icd=driver.icd, library=driver.library, platform=index, device=number),
+            address=Address(
+                icd=driver.icd,
+                library=driver.library,
+                platform=index,
+                device=number,
+                identity=tuple(
+                    (name, str(device.properties[name])) for name in IDENTITY if name in device.properties
+                ),
+            ),
         )
         for number, device in enumerate(listed.devices)
     )

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 
 from cltop.model import Address, Driver
-
-from .drivers import pyopencl_folder
+from cltop.opencl.bundled import pyopencl_folder
 
 LINK_STUBS = Path(__file__).with_name("link_stubs")
 

@@ -1,7 +1,6 @@
 """The child that does what applications do: load every driver at once, through the system's loader."""
 
-import ctypes
-import sys
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,24 +9,27 @@ from msgspec.structs import replace
 from cltop.child.serve import serve
 from cltop.model import Loader, SeenPlatform
 from cltop.opencl import decode
-from cltop.opencl.api import DEVICE_TYPE_ALL, CallFailed, OpenCL, system_loader_name
+from cltop.opencl.api import DEVICE_TYPE_ALL, CallFailed, OpenCL
 from cltop.opencl.catalogue import LOADER_PROPERTIES, PROPERTIES
 from cltop.opencl.constants import DEVICE_TYPES
+from cltop.opencl.loading import LoadFailed, open_loader
+from cltop.system.process import native
 
 from .messages import Asking, LoaderRequest, LoaderSoFar
 
 CONTEXT_DEVICES = 0x1081
 
 
-def probe(_: LoaderRequest) -> Iterator[Asking | LoaderSoFar]:
-    name = system_loader_name()
+def probe(request: LoaderRequest) -> Iterator[Asking | LoaderSoFar]:
     try:
-        cl = OpenCL(ctypes.CDLL(name))
-    except (OSError, AttributeError) as error:  # the latter: a library of that name without the API
-        yield LoaderSoFar(Loader(library=name, status="unloadable", reason=str(error)))
+        cl = open_loader(request.library)
+    except LoadFailed as error:
+        yield LoaderSoFar(Loader(library=request.library, status="unloadable", reason=str(error)))
         return
-    loader = Loader(library=_path_of(cl.library) or name)
+    loader = Loader(library=native.file_of(cl.library) or request.library)
     yield LoaderSoFar(loader)
+    if os.path.realpath(loader.library) == os.path.realpath(request.known):
+        return
 
     if ask := cl.loader_info():
         for entry in LOADER_PROPERTIES:
@@ -41,18 +43,10 @@ def probe(_: LoaderRequest) -> Iterator[Asking | LoaderSoFar]:
     loader = replace(loader, platforms=tuple(_see(cl, platform) for platform in platforms))
     yield LoaderSoFar(loader)
 
-    for call, attempt in _calls_without_platform(cl, platforms).items():
+    for call, attempt in _calls_without_platform(cl, platforms).items() if request.null_platform else ():
         yield Asking(call)
         loader.null_platform[call] = _outcome(attempt)
         yield LoaderSoFar(loader)
-
-
-def _path_of(library: ctypes.CDLL) -> str:
-    if sys.platform == "win32":
-        return ""
-    found = (ctypes.c_char_p * 4)()  # a Dl_info, whose first member is the file's name
-    ctypes.CDLL(None).dladdr(library.clGetPlatformIDs, found)
-    return decode.text(found[0] or b"")
 
 
 def _outcome(attempt: Callable[[], str]) -> str:

@@ -12,19 +12,24 @@ from queue import Empty, SimpleQueue
 
 from msgspec.structs import replace
 
-from cltop import __version__
+from cltop import __version__, system
 from cltop.child.parent import POLL_SECONDS, Cancelled
-from cltop.model import Driver, Loader, Platform, Snapshot
+from cltop.model import Device, Driver, Loader, Platform, Snapshot
+from cltop.opencl.pci import may_be
+from cltop.system.pci import PciGpu, pci_gpus
+from cltop.system.sysfs import is_asleep
 
-from .drivers import find_drivers
-from .inquiry import add_slow_properties, probe_deadline, probe_driver, probe_loader
+from .drivers import chosen_driver, find_drivers
+from .inquiry import add_slow_properties, probe_deadline, probe_driver
+from .loader import find_clash, probe_loader, probe_unlisted, probe_unversioned
+from .messages import LoaderRequest
 
 __all__ = ["probe_driver", "probe_machine", "watch_machine"]
 
 # Slow queries leave the processor to the drivers that are still listing, but not to one that hangs.
 HEAD_START_SECONDS = 1.5
 
-_Answer = tuple[int, Driver, tuple[Platform, ...]] | Loader
+_Answer = tuple[Driver, tuple[Platform, ...]] | Loader
 
 
 def probe_machine(*, thorough: bool = True, cancel: threading.Event | None = None) -> Snapshot:
@@ -32,31 +37,35 @@ def probe_machine(*, thorough: bool = True, cancel: threading.Event | None = Non
 
 
 def watch_machine(
-    *, thorough: bool = True, cancel: threading.Event | None = None
+    *, thorough: bool = True, wake: bool = True, cancel: threading.Event | None = None
 ) -> Generator[Snapshot, None, None]:
     """A Snapshot before any driver is loaded, then one for each answer. Raises Cancelled on `cancel`.
 
     `thorough` adds the slow properties and the loader's view, once the devices are known.
+    Without `wake`, a GPU that slept until now is marked `asleep`, and no kernel is built for it.
     """
     probe_deadline()  # a bad setting fails here, before any work
-    drivers = list(find_drivers())
+    drivers = find_drivers()
     snapshot = Snapshot(
         cltop_version=__version__,
         created=datetime.now().astimezone().isoformat(timespec="seconds"),
         tools=("cltop",),
         system=_system(),
-        drivers=tuple(drivers),
+        drivers=drivers,
     )
     yield snapshot
-    offered: list[tuple[Platform, ...]] = [()] * len(drivers)
-    probes = _Probes(snapshot.drivers, thorough)
+    # Asked first, since loading a driver wakes its GPUs for a moment.
+    sleeping = [] if wake else [gpu for gpu in pci_gpus() if is_asleep(gpu.folder)]
+    probes = _Probes(drivers, thorough, sleeping)
     try:
         while answer := probes.next_answer(cancel):
             if isinstance(answer, Loader):
                 snapshot = replace(snapshot, loader=answer)
             else:
-                index, drivers[index], offered[index] = answer
-                snapshot = replace(snapshot, drivers=tuple(drivers), platforms=_numbered(offered))
+                probes.offered[answer[0].file] = answer
+                in_order = sorted(probes.offered.values(), key=lambda each: each[0].bundled)
+                drivers, platforms = zip(*in_order, strict=True)
+                snapshot = replace(snapshot, drivers=drivers, platforms=_numbered(platforms))
             if all(driver.status != "pending" for driver in drivers):
                 probes.all_listed.set()
             yield snapshot
@@ -67,13 +76,15 @@ def watch_machine(
 class _Probes:
     """A thread for each driver and one for the loader, each of which waits on its own child."""
 
-    def __init__(self, drivers: Sequence[Driver], thorough: bool) -> None:
+    def __init__(self, drivers: Sequence[Driver], thorough: bool, sleeping: Sequence[PciGpu]) -> None:
+        self.offered: dict[str, tuple[Driver, tuple[Platform, ...]]] = {d.file: (d, ()) for d in drivers}
         self.all_listed = threading.Event()
-        self._thorough = thorough
+        self._thorough, self._sleeping = thorough, sleeping
+        self._loader_may_add = system.REGISTERS_DRIVERS and not chosen_driver()
         self._stopped = threading.Event()
         self._answers: SimpleQueue[_Answer | Exception | None] = SimpleQueue()
-        jobs: list[Callable[[], None]] = [partial(self._driver, *each) for each in enumerate(drivers)]
-        if thorough:
+        jobs: list[Callable[[], None]] = [partial(self._driver, driver) for driver in drivers]
+        if thorough or self._loader_may_add:
             jobs.append(self._loader)
         if not drivers:
             self.all_listed.set()
@@ -108,16 +119,35 @@ class _Probes:
         except Exception as error:
             self._answers.put(error)
 
-    def _driver(self, index: int, driver: Driver) -> None:
-        driver, platforms = probe_driver(driver, cancel=self._stopped)
-        self._answers.put((index, driver, platforms))
+    def _driver(self, driver: Driver) -> None:
+        self._offer(*probe_driver(driver, cancel=self._stopped))
+
+    def _offer(self, driver: Driver, platforms: tuple[Platform, ...]) -> None:
+        platforms = tuple(replace(p, devices=tuple(map(self._marked, p.devices))) for p in platforms)
+        self._answers.put((driver, platforms))
         if self._thorough and any(platform.devices for platform in platforms):
             self.all_listed.wait(HEAD_START_SECONDS)
-            self._answers.put((index, driver, add_slow_properties(driver, platforms, self._stopped)))
+            self._answers.put(add_slow_properties(driver, platforms, self._stopped))
+
+    def _marked(self, device: Device) -> Device:
+        return replace(device, asleep=any(may_be(device, gpu) for gpu in self._sleeping))
 
     def _loader(self) -> None:
-        self.all_listed.wait(HEAD_START_SECONDS)
-        self._answers.put(probe_loader(self._stopped))
+        if self._thorough:
+            self.all_listed.wait(HEAD_START_SECONDS)
+        loader = probe_loader(LoaderRequest(null_platform=self._thorough), self._stopped)
+        if self._thorough:
+            self._answers.put(loader)
+        self.all_listed.wait()
+        offered = list(self.offered.values())
+        listed = [platform for _, platforms in offered for platform in platforms]
+        if self._loader_may_add and (unlisted := probe_unlisted(loader, listed, self._stopped)):
+            self._offer(*unlisted)
+        if self._thorough:
+            clash = find_clash(loader, [driver for driver, _ in offered], self._stopped)
+            self._answers.put(
+                replace(loader, clash=clash, unversioned=probe_unversioned(loader, self._stopped))
+            )
 
 
 def _numbered(offered: Sequence[tuple[Platform, ...]]) -> tuple[Platform, ...]:
@@ -130,7 +160,7 @@ def _numbered(offered: Sequence[tuple[Platform, ...]]) -> tuple[Platform, ...]:
 
 
 def _system() -> dict[str, str]:
-    system = {"os": host.system(), "kernel": host.release(), "architecture": host.machine()}
+    facts = {"os": host.system(), "kernel": host.release(), "architecture": host.machine()}
     with suppress(OSError):
-        system["distribution"] = host.freedesktop_os_release()["PRETTY_NAME"]
-    return system
+        facts["distribution"] = host.freedesktop_os_release()["PRETTY_NAME"]
+    return facts

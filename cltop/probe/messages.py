@@ -3,6 +3,8 @@
 from msgspec import Struct
 
 from cltop.model import Described, Loader
+from cltop.model.hardware import DriverFault
+from cltop.system import LOADER
 
 
 class Question(Struct, frozen=True):
@@ -20,7 +22,9 @@ class DriverRequest(Struct):
 
 
 class LoaderRequest(Struct):
-    """The environment says it all."""
+    library: str = LOADER
+    known: str = ""  # the file of a loader that needs no second look
+    null_platform: bool = False  # whether to try the calls without a platform, which make contexts
 
 
 class Asking(Struct, tag=True):
@@ -31,6 +35,8 @@ class Asking(Struct, tag=True):
 
 class Unloadable(Struct, tag=True):
     reason: str
+    fault: DriverFault = ""
+    missing: str = ""
 
 
 class Listed(Struct, tag=True):

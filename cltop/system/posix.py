@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import resource
 import signal
 import sys
@@ -11,10 +12,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cltop.model.hardware import DriverFault
+
 assert sys.platform != "win32"
 
 LOW_PRIORITY = 10  # added to our niceness
 PR_SET_PDEATHSIG = 1
+# What glibc and musl say of a library that they cannot find.
+_NOT_FOUND = re.compile(
+    r"(?:Error loading shared library )?(.*?): (?:cannot open shared object file: )?No such file", re.DOTALL
+)
 
 
 def start_options(low_priority: bool) -> dict[str, Any]:
@@ -61,6 +68,21 @@ def cause_of_death(code: int) -> str:
 def is_trapped_crash(error: Exception) -> bool:
     """Whether ctypes made this exception of a crash in a library."""
     return False
+
+
+def link_fault(library: str, error: OSError) -> tuple[DriverFault, str]:
+    """Why `library` did not load, and which file the linker missed. It gives no code, only words."""
+    words = os.fsencode(str(error)).decode(errors="replace")
+    if found := _NOT_FOUND.match(words):
+        return "library-missing" if found[1] == library else "dependency-missing", found[1]
+    return "architecture" if "wrong ELF class" in words else "", ""
+
+
+def file_of(library: ctypes.CDLL) -> str:
+    """Where the linker found an OpenCL library."""
+    found = (ctypes.c_char_p * 4)()  # a Dl_info, whose first member is the file's name
+    ctypes.CDLL(None).dladdr(library.clGetPlatformIDs, found)
+    return (found[0] or b"").decode(errors="replace")
 
 
 def reclaim_keyboard() -> None:

@@ -8,12 +8,15 @@ from collections.abc import Callable
 from ctypes import c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any
 
+from cltop.model.hardware import DriverFault
+
 assert sys.platform == "win32"
 
 CREATE_SUSPENDED = 0x4
 PROCESS_ACCESS = 0x1 | 0x100 | 0x800  # terminate, set quota, resume
 EXTENDED_LIMITS, KILL_ON_JOB_CLOSE = 9, 0x2000
 NO_ERROR_DIALOGS = 0x8003
+WRONG_FORMAT = 193
 LOWEST_CRASH_CODE = 0x8000_0000
 CRASHES = {
     0x8000_0003: "breakpoint",
@@ -82,6 +85,19 @@ def cause_of_death(code: int) -> str:
 def is_trapped_crash(error: Exception) -> bool:
     # The commonest come with no number at all, and the others with the exception's code, which is negative.
     return type(error) is OSError and (error.errno is None or (error.winerror or 0) < 0)
+
+
+def link_fault(library: str, error: OSError) -> tuple[DriverFault, str]:
+    if isinstance(error, FileNotFoundError):  # Windows does not say which DLL
+        present = _kernel.SearchPathW(None, library, ".dll", 0, None, None)
+        return ("dependency-missing", "") if present else ("library-missing", library)
+    return "architecture" if error.winerror == WRONG_FORMAT else "", ""
+
+
+def file_of(library: ctypes.CDLL) -> str:
+    path = ctypes.create_unicode_buffer(32768)
+    _kernel.GetModuleFileNameW(c_void_p(library._handle), path, len(path))
+    return path.value
 
 
 def reclaim_keyboard() -> None:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from cltop.model import Driver
 from cltop.probe.drivers import find_drivers
 from cltop.probe.machine import probe_driver, probe_machine
+from cltop.system.process import native
 from support.drivers import BUNDLED, require, require_program
 from support.fake_driver import fake_driver
 
@@ -72,28 +73,42 @@ def test_vendor_path_replaces_the_system_folder_and_filenames_come_first(monkeyp
 def test_a_variable_that_names_nothing_is_blamed(monkeypatch, variable, value):
     monkeypatch.setenv(variable, value)
     driver = find_drivers()[0]
-    assert (driver.file, driver.status) == (value, "unloadable")
+    assert (driver.file, driver.status, driver.fault) == (value, "unloadable", "selection")
     assert variable in driver.reason
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("content", "cause", "fault"),
     [
-        (b"", "empty"),
-        (b"\nlibgood.so\n", "empty"),
-        (b"libgood.so\r\n", "CRLF"),
-        (b"libgood.so \n", "space"),
-        (b"\xef\xbb\xbflibgood.so\n", "byte order mark"),
-        (b"libgone.so.1\n", "libgone.so.1: cannot open shared object file"),
-        (b"lib\xff.so\n", "lib"),
-        (b"libm.so.6\n", "not an OpenCL driver"),
+        (b"", "empty", "empty"),
+        (b"\nlibgood.so\n", "empty", "empty"),
+        (b"libgood.so\r\n", "CRLF", "crlf"),
+        (b"libgood.so \n", "space", "stray"),
+        (b"\xef\xbb\xbflibgood.so\n", "byte order mark", "stray"),
+        (b"libgone.so.1\n", "libgone.so.1: cannot open shared object file", "library-missing"),
+        (b"libm.so.6\n", "not an OpenCL driver", "not-a-driver"),
     ],
 )
-def test_a_bad_icd_file_says_why(vendors, content, cause):
+def test_a_bad_icd_file_says_why(vendors, content, cause, fault):
     (vendors / "bad.icd").write_bytes(content)
     driver, platforms = probe_driver(find_drivers()[0])
-    assert (driver.status, platforms) == ("unloadable", ())
+    assert (driver.status, driver.fault, platforms) == ("unloadable", fault, ())
     assert cause in driver.reason
+
+
+def test_a_library_whose_name_is_not_text(vendors):
+    (vendors / "bad.icd").write_bytes(b"lib\xff.so\n")
+    assert probe_driver(find_drivers()[0])[0].status == "unloadable"
+
+
+def test_a_library_for_another_word_size(vendors):
+    (vendors / "lib32.so").write_bytes(b"\x7fELF\1\1\1".ljust(1024, b"\0"))
+    assert probe_driver(Driver(library=str(vendors / "lib32.so")))[0].fault == "architecture"
+
+
+def test_what_musl_says_of_a_missing_dependency():
+    words = "Error loading shared library libz.so.1: No such file or directory (needed by /usr/lib/liba.so)"
+    assert native.link_fault("/usr/lib/liba.so", OSError(words)) == ("dependency-missing", "libz.so.1")
 
 
 @pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: path.symlink_to(path)])
@@ -108,7 +123,8 @@ def test_a_missing_dependency_is_named(vendors):
     subprocess.run([*build, vendors / "libneeded.so"], check=True)
     subprocess.run([*build, vendors / "libdriver.so", "-lneeded"], check=True)
     (vendors / "needy.icd").write_text(str(vendors / "libdriver.so"))
-    assert "libneeded.so: cannot open" in probe_driver(find_drivers()[0])[0].reason
+    driver, _ = probe_driver(find_drivers()[0])
+    assert (driver.fault, driver.missing) == ("dependency-missing", "libneeded.so")
 
 
 def test_a_folder_whose_name_is_not_text(monkeypatch, tmp_path):
@@ -129,7 +145,7 @@ def test_any_bytes_in_an_icd_give_one_driver(vendors, content):
 def test_without_icd_files_by_design_the_loader_is_the_driver(monkeypatch, use_fake):
     use_fake()
     with monkeypatch.context() as patch:
-        patch.setattr("sys.platform", "darwin")
+        patch.setattr("cltop.system.REGISTERS_DRIVERS", False)
         assert find_drivers() == (Driver(),)
     driver, (platform,) = probe_driver(Driver())
     assert (driver.status, platform.driver, platform.name) == ("ok", "system loader", "Test Platform")

@@ -15,6 +15,7 @@ from cltop.errors import InputError
 from cltop.formats.snapshot_json import dumps, loads
 from cltop.probe.isolation import isolated_environment
 from cltop.probe.machine import probe_driver, probe_machine, watch_machine
+from cltop.system.pci import pci_gpus
 from support.drivers import REAL_DRIVERS, require
 from support.fake_driver import fake_driver
 
@@ -101,14 +102,34 @@ def test_a_failed_listing_is_not_taken_for_no_devices(use_fake):
     assert probe_machine().platforms[0].errors == {"clGetDeviceIDs": "CL_OUT_OF_HOST_MEMORY"}
 
 
-def test_a_clash_shows_in_the_loader_alone(vendors):
-    fake_driver(vendors, "a", clash=True)
-    fake_driver(vendors, "b")
+def test_what_a_driver_prints_is_kept_once_although_it_works(use_fake):
+    use_fake(says="Small BAR detected")
     snapshot = probe_machine()
-    assert len(snapshot.devices) == 2
-    assert snapshot.loader.status == "crashed"
-    assert "registered more than once" in snapshot.loader.log
-    assert os.path.isabs(snapshot.loader.library)  # noqa: PTH117
+    assert (snapshot.drivers[0].status, snapshot.drivers[0].log) == ("ok", "Small BAR detected")
+    assert snapshot.loader.log == "Small BAR detected"
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_driver(use_fake, monkeypatch, tmp_path):
+    use_fake()
+    (tmp_path / "sitecustomize.py").write_text("from cltop.opencl import decode; decode._DECODERS.clear()")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (driver,) = probe_machine(thorough=False).drivers
+    assert driver.status == "internal-error"
+    assert driver.reason.startswith("KeyError") and "Traceback" in driver.log
+
+
+@pytest.mark.parametrize("wake", [False, True])
+def test_no_kernel_is_built_for_a_sleeping_gpu_until_asked(use_fake, monkeypatch, tmp_path, wake):
+    use_fake(vendor="nvidia", devices=2, fail="build")
+    for bus, state in enumerate(("active", "suspended"), 1):
+        folder = tmp_path / f"sys/bus/pci/devices/0000:0{bus}:00.0"
+        (folder / "power").mkdir(parents=True)
+        for name, value in {"class": "0x030200", "vendor": "0x10de", "power/runtime_status": state}.items():
+            (folder / name).write_text(value)
+    monkeypatch.setattr("cltop.probe.machine.pci_gpus", lambda: pci_gpus(tmp_path))
+    *_, snapshot = watch_machine(wake=wake)
+    built = [(MULTIPLE in device.errors, device.asleep) for device in snapshot.devices]
+    assert built == [(True, False), (wake, not wake)]
 
 
 def test_no_driver_at_all(vendors):
@@ -152,21 +173,39 @@ def test_extra_environment_reaches_the_driver(use_driver, monkeypatch):
     snapshot = probe_machine(thorough=False)
     _, (platform,) = probe_driver(snapshot.drivers[0], extra_env={"RUSTICL_ENABLE": "llvmpipe"})
     assert (len(snapshot.devices), len(platform.devices)) == (0, 1)
+    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
+    assert not probe_driver(snapshot.drivers[0], extra_env={"RUSTICL_ENABLE": None})[1][0].devices
+
+
+def attached(address):
+    script = (
+        "import sys, msgspec; from cltop.model import Address; from cltop.opencl.attach import attach;"
+        "print(attach(msgspec.json.decode(sys.argv[1], type=Address)).name)"
+    )
+    command = [sys.executable, "-c", script, msgspec.json.encode(address)]
+    return subprocess.run(command, env=isolated_environment(address), text=True, capture_output=True)
 
 
 @pytest.mark.parametrize("driver", [*REAL_DRIVERS, "test"])
 def test_attach_finds_the_probed_device(use_driver, use_fake, driver):
     use_fake(devices=3) if driver == "test" else use_driver(driver)
     device = probe_machine(thorough=False).devices[-1]
-    script = (
-        "import sys, msgspec; from cltop.model import Address; from cltop.opencl.attach import attach;"
-        "print(attach(msgspec.json.decode(sys.argv[1], type=Address)).name)"
-    )
-    command = [sys.executable, "-c", script, msgspec.json.encode(device.address)]
-    assert (
-        subprocess.check_output(command, env=isolated_environment(device.address), text=True).strip()
-        == device.name
-    )
+    assert attached(device.address).stdout.strip() == device.name
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"devices": 0}, "is gone"),
+        ({"vendor": "amd"}, "CL_DEVICE_NAME was NVIDIA GeForce RTX 3060, is gfx1030"),
+        ({"properties": {"CL_DEVICE_PCI_BUS_INFO_KHR": bytes(16)}}, "was 0000:01:00.0, is 0000:00:00.0"),
+    ],
+)
+def test_attach_refuses_another_device_in_the_place_of_the_probed_one(use_fake, change, complaint):
+    use_fake(vendor="nvidia")
+    (device,) = probe_machine(thorough=False).devices
+    use_fake(**{"vendor": "nvidia"} | change)
+    assert complaint in attached(device.address).stderr
 
 
 def test_devices_survive_a_machine_without_a_linker(use_driver, monkeypatch, tmp_path):

@@ -30,6 +30,7 @@ static cl_icd_dispatch dispatch;
 static object platform = {&dispatch}, devices[256];
 static cl_uint device_count = 1;
 static int version = 30;
+static const char *own_file;
 
 /* Settings */
 
@@ -44,6 +45,16 @@ static const char *setting(const char *key)
 }
 
 static int is(const char *key, const char *value) { return setting(key) && !strcmp(setting(key), value); }
+
+/* The text of a setting that is written in hexadecimal. */
+static const char *decoded(const char *key)
+{
+    static char text[8192];
+    size_t size = 0;
+    while (sscanf(setting(key) + 2 * size, "%2hhx", text + size) == 1) size++;
+    text[size] = 0;
+    return text;
+}
 
 /* Commits the fault that is set for this stage; true if the call should return an error. */
 static int faulty(const char *stage)
@@ -67,7 +78,7 @@ __attribute__((constructor)) static void read_settings(void)
     Dl_info self;
     char path[4200];
     dladdr(&platform, &self);
-    snprintf(path, sizeof path, "%s.conf", self.dli_fname);
+    snprintf(path, sizeof path, "%s.conf", own_file = self.dli_fname);
     FILE *file = fopen(path, "r");
     if (!file) abort();
     while (setting_count < COUNT(settings) &&
@@ -77,6 +88,7 @@ __attribute__((constructor)) static void read_settings(void)
     device_count = atoi(setting("count"));
     version = atoi(setting("version"));
     for (size_t i = 0; i < COUNT(devices); i++) devices[i].dispatch = &dispatch;
+    if (setting("says")) puts(decoded("says"));
     faulty("load");
 }
 
@@ -401,15 +413,15 @@ static cl_int GetDeviceInfo(object *self, cl_uint code, ANSWER)
 
 static int count_copies(struct dl_phdr_info *library, size_t size, void *count)
 {
-    *(int *)count += strstr(library->dlpi_name, ".fake.so") != NULL;
+    *(int *)count += strcmp(library->dlpi_name, own_file) && strstr(library->dlpi_name, decoded("clash"));
     return 0;
 }
 
 static cl_int GetPlatformIDs(cl_uint room, object **out, cl_uint *count)
 {
     int copies = 0;
-    dl_iterate_phdr(count_copies, &copies);
-    if (setting("clash") && copies > 1) {
+    if (setting("clash")) dl_iterate_phdr(count_copies, &copies);
+    if (copies) {
         fputs("CommandLine Error: Option 'h' registered more than once!\n", stderr);
         abort();
     }
@@ -647,14 +659,16 @@ static void preprocess(object *program, const char *options)
 
 static cl_int BuildProgram(object *program, cl_uint count, void *list, char *options, void *notify, void *data)
 {
-    if (faulty("build")) return CL_BUILD_PROGRAM_FAILURE;
+    int spared = setting("only_source") && !strstr(program->data, decoded("only_source"));
+    program->flags = !spared && faulty("build");
+    if (program->flags) return CL_BUILD_PROGRAM_FAILURE;
     if (strchr(program->data, '#')) preprocess(program, options);
     return CL_SUCCESS;
 }
 
 static cl_int GetProgramBuildInfo(object *program, object *device, cl_uint code, ANSWER)
 {
-    int failed = is("build", "fail");
+    int failed = program->flags;
     switch (code) {
     case CL_PROGRAM_BUILD_STATUS: UINT(failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS);
     case CL_PROGRAM_BUILD_LOG: TEXT("%s", failed ? "<source>:1:1: error: the test driver refuses to build\n" : "");

@@ -39,6 +39,8 @@ def fake_driver(
     noise=False,
     clash=False,
     sizeless=False,
+    says="",
+    only_source="",
     **faults,
 ):
     """Put a copy of the driver and `name`.icd into `folder`, and return the .icd's path.
@@ -46,13 +48,19 @@ def fake_driver(
     properties: answers to replace, by CL_ name: a str, a bool, an int (flags and enums too) or raw bytes.
     hostile: the names of platform and device are HOSTILE_NAME.
     noise: prints to standard output on most calls.
-    clash: aborts, as two LLVM drivers do, but only when loaded beside another copy.
+    says: a line that it prints as it loads.
+    only_source: a fault at the build strikes only sources that hold this text.
+    clash: aborts, as two LLVM drivers do, when loaded beside another copy, or beside the one of this name.
     sizeless: gives no size with a short answer.
     """
     assert vendor in VENDORS and devices <= 256 and set(faults) <= {"crash", "hang", "fail", "exit"}
     settings = {"vendor": vendor, "version": version.replace(".", ""), "count": devices}
-    switches = {"noise": noise, "clash": clash, "sizeless": sizeless}
+    switches = {"noise": noise, "sizeless": sizeless}
     settings |= {switch: "on" for switch, on in switches.items() if on}
+    texts = {"says": says, "only_source": only_source}
+    if clash:
+        texts["clash"] = ".fake.so" if clash is True else f"/{clash}.fake.so"
+    settings |= {key: text.encode().hex() for key, text in texts.items() if text}
     names = dict.fromkeys(("CL_PLATFORM_NAME", "CL_DEVICE_NAME") if hostile else (), HOSTILE_NAME + b"\0")
     for key, value in (names | (properties or {})).items():
         settings[hex(PROPERTIES[key].code)] = f"={_encode(key, value).hex()}"

@@ -1,0 +1,97 @@
+"""What applications see: every driver at once, through the system's loader, in the user's environment."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from cltop import system
+from cltop.child.parent import ChildFailed, run_child
+from cltop.model import Described, Driver, Loader, Platform
+
+from .inquiry import probe_deadline, probe_driver, status_of
+from .messages import Asking, LoaderRequest, LoaderSoFar
+
+DEAD = ("crashed", "hung")
+
+
+def probe_loader(
+    request: LoaderRequest, cancel: threading.Event | None = None, env: Mapping[str, str] = os.environ
+) -> Loader:
+    loader, asked, logs = Loader(), "", list[str]()
+    events = run_child(
+        "cltop.probe.loader_child",
+        request,
+        Asking | LoaderSoFar,
+        env=env,
+        deadline=probe_deadline(),
+        cancel=cancel,
+        on_log=logs.append,
+    )
+    try:
+        with closing(events):
+            for event in events:
+                if isinstance(event, Asking):
+                    asked = event.name
+                else:
+                    loader = event.loader
+    except ChildFailed as failure:
+        if asked:  # the platforms were listed, which is all that most applications need of the loader
+            return replace(
+                loader, null_platform=loader.null_platform | {asked: failure.cause}, log=failure.log
+            )
+        return replace(loader, status=status_of(failure), reason=failure.reason, log=failure.log)
+    return replace(loader, log=logs[0])
+
+
+def probe_unversioned(loader: Loader, cancel: threading.Event | None) -> Loader | None:
+    """The view through libOpenCL.so, which some applications open first, unless that is `loader` too."""
+    if not system.IS_LINUX:
+        return None
+    other = probe_loader(LoaderRequest("libOpenCL.so", known=loader.library), cancel)
+    return None if os.path.realpath(other.library) == os.path.realpath(loader.library) else other
+
+
+def find_clash(loader: Loader, drivers: Sequence[Driver], cancel: threading.Event | None) -> tuple[str, ...]:
+    """The files of two drivers that each work alone, but kill the loader together."""
+    own = [driver for driver in drivers if driver.library and not driver.bundled]
+    if not system.IS_LINUX or loader.status not in DEAD or any(driver.status in DEAD for driver in own):
+        return ()
+
+    def dies(*chosen: Driver) -> bool:
+        with TemporaryDirectory(prefix="cltop-") as folder:
+            for index, driver in enumerate(chosen):
+                Path(folder, f"{index}.icd").write_bytes(os.fsencode(driver.library) + b"\n")
+            env = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
+            return probe_loader(LoaderRequest(), cancel, env | {"OCL_ICD_VENDORS": folder}).status in DEAD
+
+    try:
+        pair = next((pair for pair in combinations((d for d in own if not d.broken), 2) if dies(*pair)), ())
+        return () if any(map(dies, pair)) else tuple(driver.file for driver in pair)
+    except OSError:  # no folder to write to
+        return ()
+
+
+def probe_unlisted(
+    loader: Loader, listed: Sequence[Platform], cancel: threading.Event | None
+) -> tuple[Driver, tuple[Platform, ...]] | None:
+    """The devices that only the system's loader reaches, as on NixOS or with a vendor's own libOpenCL."""
+    known = {_names(platform, device) for platform in listed for device in platform.devices}
+    if known.issuperset(
+        (seen.name, seen.version, name) for seen in loader.platforms for name in seen.devices
+    ):
+        return None
+    driver, platforms = probe_driver(Driver(), cancel=cancel)
+    new = (replace(p, devices=tuple(d for d in p.devices if _names(p, d) not in known)) for p in platforms)
+    return driver, tuple(platform for platform in new if platform.devices)
+
+
+def _names(platform: Platform, device: Described) -> tuple[str, ...]:
+    """As the loader's view has them, where a failed query's error stands in for the value."""
+    asked = ((platform, "CL_PLATFORM_NAME"), (platform, "CL_PLATFORM_VERSION"), (device, "CL_DEVICE_NAME"))
+    return tuple(owner.text(name) or owner.errors.get(name, "") for owner, name in asked)
