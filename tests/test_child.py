@@ -1,6 +1,8 @@
 """The channel to a child, whatever the child does."""
 
 import os
+import subprocess
+import sys
 import threading
 
 import msgspec
@@ -8,9 +10,10 @@ import psutil
 import pytest
 
 from cltop.child.parent import Cancelled, ChildFailed, run_child
+from cltop.system import IS_MACOS, IS_WINDOWS
 
 CHILD = """
-import os, subprocess, time
+import ctypes, os, subprocess, sys, time
 from cltop.child.serve import serve
 
 def work(request):
@@ -20,13 +23,37 @@ def work(request):
 
 serve(work, dict)
 """
+PARENT = """
+import os, sys, time, msgspec
+from cltop.child.parent import ProcessTree, run_child
+class Empty(msgspec.Struct): pass
+{}
+print(os.getpid(), pid, flush=True)
+time.sleep(600)
+"""
+SLEEPER = "[sys.executable, '-c', 'import time; time.sleep(600)']"
+DEATHS = (
+    [("os._exit(-0x3FFFFFFB)", r"0xC0000005 \(access violation"), ("ctypes.string_at(1)", "access violation")]
+    if IS_WINDOWS
+    else [("os.abort()", "signal 6"), ("os.kill(os.getpid(), 9)", "lack of memory")]
+)
+
+
+def with_module_path(folder):
+    return os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")]).strip(os.pathsep)
+    }
+
+
+def assert_gone(processes):
+    assert all(p.status() == psutil.STATUS_ZOMBIE for p in psutil.wait_procs(processes, timeout=2)[1])
 
 
 @pytest.fixture
 def child(tmp_path):
     def start(statement, deadline=60, **options):
         (tmp_path / "example.py").write_text(CHILD.format(statement))
-        env = os.environ | {"PYTHONPATH": str(tmp_path)}
+        env = with_module_path(tmp_path)
         request = msgspec.defstruct("Request", [])()
         return run_child("example", request, int, env=env, deadline=deadline, **options)
 
@@ -40,9 +67,8 @@ def test_output_of_a_driver_is_not_an_event(child):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        ("os.abort()", "signal 6"),
+        *DEATHS,
         ("os._exit(0)", "exited with status 0"),
-        ("os.kill(os.getpid(), 9)", "lack of memory"),
         ("raise MemoryError", "out of memory"),
         ("import pyopencl; raise pyopencl.RuntimeError('clFinish failed')", "clFinish failed"),
     ],
@@ -80,15 +106,25 @@ def test_a_foreign_error_keeps_its_message_and_kind(child):
     )
 
 
-@pytest.mark.parametrize(("low_priority", "added"), [(False, 0), (True, 10)])
-def test_a_child_gives_way_only_when_asked(child, low_priority, added):
-    _, niceness, session, _ = child("yield os.nice(0); yield os.getsid(0)", low_priority=low_priority)
-    assert (niceness, session) == (min(os.nice(0) + added, 19), os.getsid(0))
+@pytest.mark.parametrize("low_priority", [False, True])
+def test_a_child_gives_way_only_when_asked(child, low_priority):
+    events = child("time.sleep(600)", low_priority=low_priority)
+    pid, usual = next(events), psutil.Process().nice()
+    lowered = psutil.BELOW_NORMAL_PRIORITY_CLASS if IS_WINDOWS else min(usual + 10, 19)
+    assert psutil.Process(pid).nice() == (lowered if low_priority else usual)
+    assert IS_WINDOWS or os.getsid(pid) == os.getsid(0)
+    events.close()
+
+
+def test_a_child_can_load_numpy(child):
+    """On Windows that hangs while another thread reads standard input."""
+    assert list(child("import numpy"))[1:] == [2]
 
 
 def test_what_a_child_prints_is_kept_when_it_ends_well(child):
     logs = []
-    list(child("import ctypes; ctypes.CDLL(None).printf(b'Small BAR detected')", on_log=logs.append))
+    library = "ucrtbase" if IS_WINDOWS else None
+    list(child(f"ctypes.CDLL({library!r}).puts(b'Small BAR detected')", on_log=logs.append))
     assert logs == ["Small BAR detected"]
 
 
@@ -109,12 +145,12 @@ def test_silence_past_the_deadline_is_a_hang(child):
 
 def test_cancel_kills_the_child_and_its_own_children(child):
     cancel = threading.Event()
-    events = child("yield subprocess.Popen(['sleep', '600']).pid; time.sleep(600)", cancel=cancel)
+    events = child(f"yield subprocess.Popen({SLEEPER}).pid; time.sleep(600)", cancel=cancel)
     processes = [psutil.Process(next(events)) for _ in range(2)]
     cancel.set()
     with pytest.raises(Cancelled):
         next(events)
-    assert all(p.status() == psutil.STATUS_ZOMBIE for p in psutil.wait_procs(processes, timeout=2)[1])
+    assert_gone(processes)
 
 
 def test_a_file_in_the_working_directory_shadows_no_module(child, monkeypatch, tmp_path):
@@ -122,3 +158,18 @@ def test_a_file_in_the_working_directory_shadows_no_module(child, monkeypatch, t
     (tmp_path / "here" / "msgspec.py").write_text("raise SystemExit(3)")
     monkeypatch.chdir(tmp_path / "here")
     assert list(child("pass"))[1:] == [2]
+
+
+@pytest.mark.parametrize("foreign", [False, True])
+def test_no_child_outlives_a_killed_cltop(tmp_path, foreign):
+    if foreign and IS_MACOS:
+        pytest.skip("macOS cannot tie a program to its parent")
+    (tmp_path / "example.py").write_text(CHILD.format("time.sleep(600)"))
+    ours = "events = run_child('example', Empty(), int, env=os.environ, deadline=60); pid = next(events)"
+    theirs = f"pid = ProcessTree({SLEEPER}, foreign=True).pid"
+    script = PARENT.format(theirs if foreign else ours)
+    env = with_module_path(tmp_path)
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, env=env) as launcher:
+        parent, child = (psutil.Process(int(pid)) for pid in launcher.stdout.readline().split())
+        parent.kill()
+    assert_gone([child])

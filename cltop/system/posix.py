@@ -18,15 +18,16 @@ assert sys.platform != "win32"
 
 LOW_PRIORITY = 10  # added to our niceness
 PR_SET_PDEATHSIG = 1
+_prctl = getattr(ctypes.CDLL(None), "prctl", None)  # found now: after a fork, the linker may be locked
 # What glibc and musl say of a library that they cannot find.
 _NOT_FOUND = re.compile(
     r"(?:Error loading shared library )?(.*?): (?:cannot open shared object file: )?No such file", re.DOTALL
 )
 
 
-def start_options(low_priority: bool) -> dict[str, Any]:
+def start_options(low_priority: bool, foreign: bool) -> dict[str, Any]:
     # Not a session: Linux shares the processor equally between sessions, whatever priority a child takes.
-    return {"process_group": 0}
+    return {"process_group": 0, "preexec_fn": _become_expendable if foreign else None}
 
 
 def adopt(pid: int, low_priority: bool) -> Callable[[], None]:
@@ -49,13 +50,17 @@ def expect_trouble() -> None:
         os.read(0, 1)  # returns once the parent's end of the pipe is closed
         os._exit(1)
 
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    if sys.platform in ("linux", "android"):
-        # Works even while a hung driver holds the interpreter's lock, which the thread needs.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    _become_expendable()
+
+
+def _become_expendable() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if _prctl:
+        # Works even while a hung driver holds the interpreter's lock, which a thread would need.
+        _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         with suppress(OSError):  # when memory runs out, the kernel takes this process first
-            Path("/proc/self/oom_score_adj").write_text("1000")
+            Path("/proc/self/oom_score_adj").write_bytes(b"1000")
 
 
 def cause_of_death(code: int) -> str:

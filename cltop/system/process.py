@@ -15,10 +15,16 @@ __all__ = ["ProcessTree", "native"]
 
 
 class ProcessTree(subprocess.Popen[bytes]):
-    """Ctrl-C does not reach it. Call `end` however it went."""
+    """Ctrl-C does not reach it. Call `end` however it went.
 
-    def __init__(self, command: Sequence[str], *, low_priority: bool = False, **options: Any) -> None:
-        super().__init__(command, **options, **native.start_options(low_priority))
+    A `foreign` program gets the settings that our own children give themselves. On Linux it then dies with
+    the thread that started it.
+    """
+
+    def __init__(
+        self, command: Sequence[str], *, low_priority: bool = False, foreign: bool = False, **options: Any
+    ) -> None:
+        super().__init__(command, **options, **native.start_options(low_priority, foreign))
         self._kill_all = native.adopt(self.pid, low_priority)
 
     def end(self) -> None:

@@ -50,7 +50,7 @@ class _JobLimits(ctypes.Structure):
     )
 
 
-def start_options(low_priority: bool) -> dict[str, Any]:
+def start_options(low_priority: bool, foreign: bool) -> dict[str, Any]:
     # Suspended until `adopt`: a virtual environment's python.exe starts the real one at once.
     flags = CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     return {"creationflags": flags | (subprocess.BELOW_NORMAL_PRIORITY_CLASS if low_priority else 0)}
