@@ -10,18 +10,16 @@ from rich.text import Text
 from cltop.bench.events import Measured, Started
 from cltop.bench.options import QUICK_NOTE
 from cltop.model import Device, Result, Snapshot
-from cltop.present.results import in_sweep
-from cltop.present.results_text import body_lines, heading, row_line
+from cltop.present.layout import as_text
+from cltop.present.scorecard import result_blocks
 from cltop.text import plain
 
 from .common import say
+from .table import say_blocks
 
 
 class Progress:
-    """A terminal gets each test redrawn as it grows, since a new row rescales the bars.
-
-    A pipe gets each row once, at once and without a bar. Only tables and plots wait for their last row.
-    """
+    """A terminal gets each test redrawn as it grows. A pipe gets each when it ends."""
 
     def __init__(self, snapshot: Snapshot, *, print_rows: bool, quick: bool) -> None:
         self.snapshot, self.print_rows, self.quick = snapshot, print_rows, quick
@@ -30,7 +28,6 @@ class Progress:
         self.live: Live | None = None
         self.device: Device | None = None
         self.rows: list[Result] = []
-        self.printed = 0
 
     def show(self, event: Started | Measured) -> None:
         test = event.test if isinstance(event, Started) else event.result.test
@@ -51,9 +48,9 @@ class Progress:
         if self.live:
             self.live.stop()
             self.live = None
-        rows, printed, self.rows, self.printed = self.rows, self.printed, [], 0
-        if rows:
-            say("\n".join([*([] if printed else [heading(rows[0])]), *body_lines(rows, printed), "\n"]))
+        if self.rows:
+            say_blocks(result_blocks(Device(id="", results=tuple(self.rows))), indent=2)
+        self.rows = []
 
     def _introduce(self, device: Device) -> None:
         self.device = device
@@ -66,16 +63,9 @@ class Progress:
     def _add(self, row: Result) -> None:
         row = replace(row, notes=tuple(note for note in row.notes if note != QUICK_NOTE))  # said above
         self.rows.append(row)
-        if self.redraws or row.value is None or row.test == "pipeline" or in_sweep(row):
-            return
-        if not self.printed:
-            say(heading(row))
-        for waiting in self.rows[self.printed :]:
-            say(row_line(waiting))
-        self.printed = len(self.rows)
 
     def _redraw(self, status: str) -> None:
-        lines = [heading(self.rows[0]), *body_lines(self.rows)] if self.rows else []
+        lines = as_text(result_blocks(Device(id="", results=tuple(self.rows))), self.console.width, 2)
         if not self.live:
             self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
             self.live.start()

@@ -12,10 +12,10 @@ from cltop.compare.gate import judge
 from cltop.errors import InputError
 from cltop.machine.sides import Sides
 from cltop.present import comparison as display
-from cltop.text import plain
+from cltop.present.blocks import Prose
 
-from .common import FILE, json_option, say
-from .table import say_table
+from .common import FILE, json_option
+from .table import say_blocks
 
 
 @click.command("diff", short_help="Show what changed between two files, devices or runs.")
@@ -65,29 +65,17 @@ def command(a: str, b: str | None, as_json: bool, fail_below: float | None) -> N
         }
         click.echo(json.dumps(msgspec.to_builtins(document | asdict(comparison) | {"gate": gate}), indent=2))
     elif gate:
-        say("\n".join(["", *map(plain, gate.lines)]))
+        say_blocks(map(Prose, ["", *gate.lines]))
     raise SystemExit(1 if (gate.failures if gate else comparison.differs) else 0)
 
 
 def _show(comparison: Comparison, a: str, b: str | None) -> None:
-    say(f"A: {plain(a)}\nB: {plain(b)}" if b else f"A and B: the two sides of {plain(a)}")
-    for section in display.sections(comparison):
-        say(f"\n{plain(section.title)}")
-        for change in section.changes:
-            if change.sign == "~":
-                name = f" ({change.name})" if change.name != change.label else ""
-                lines = [f"  ~ {change.label}{name}", f"      A: {change.a}", f"      B: {change.b}"]
-            else:
-                lines = [f"  {change.sign} {change.label} {change.a or change.b}"]
-            say("\n".join(map(plain, lines)))
-        if section.results:
-            reach = section.reach
-            rows = [
-                (r.label, r.a, r.b, r.unit, r.ratio, display.ratio_bar(r.change.ratio, 4, reach), r.mark)
-                for r in section.results
-            ]
-            say_table(("Test", "A", "B", "Unit", "Speed", "", ""), rows, right=(1, 2, 4))
-    say()
-    for note in comparison.notes:
-        say(f"Note: {plain(note)}")
-    say(display.summary(comparison))
+    sides = [f"A: {a}", f"B: {b}"] if b else [f"A and B: the two sides of {a}"]
+    say_blocks(
+        [
+            *map(Prose, sides),
+            *display.comparison_blocks(comparison),
+            Prose(),
+            Prose(display.summary(comparison)),
+        ]
+    )

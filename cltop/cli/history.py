@@ -10,12 +10,13 @@ import msgspec
 from cltop.errors import InputError
 from cltop.model import Device, Snapshot
 from cltop.present import history as display
+from cltop.present.blocks import Heading, Prose
 from cltop.store.history import NO_HOME, History, SavedRun, history_folder, load_runs
 from cltop.store.timeline import RECENT_RUNS, Timeline, measured_devices, timeline
-from cltop.text import counted, plain
+from cltop.text import plain
 
 from .common import device_option, json_option, say, warn
-from .table import say_table
+from .table import say_blocks
 
 
 @click.command("history", short_help="List past runs, or a device's results over time.")
@@ -63,9 +64,15 @@ def command(device_ids: tuple[str, ...], tests: tuple[str, ...], limit: int, as_
     elif device_ids or tests:
         _show_timelines(timelines, by_run=bool(tests))
     else:
-        say_table(*display.runs_table(history.runs[:limit]))
-        _mention_older(len(history.runs[limit:]))
-        say(f"\nKept in {plain(str(document['folder']))}. Compare one with `cltop diff RUN now`.")
+        kept = Prose(f"Kept in {document['folder']}. Compare one with `cltop diff RUN now`.")
+        say_blocks(
+            [
+                display.runs_table(history.runs[:limit]),
+                *display.older_runs(len(history.runs[limit:])),
+                Prose(),
+                kept,
+            ]
+        )
 
 
 def _check_tests(history: History, tests: Sequence[str]) -> None:
@@ -107,19 +114,5 @@ def _show_timelines(timelines: Sequence[Timeline], *, by_run: bool) -> None:
     if not timelines:
         say("Every saved run of this test was cancelled.")
     for index, found in enumerate(timelines):
-        say(("\n" if index else "") + plain(f"{found.device} on {found.platform}"))
-        if not found.series:
-            say("No saved results; `cltop bench` measures and saves them.")
-        elif by_run:
-            for series in found.series:
-                say(f"\n{plain(series.label)}")
-                say_table(*display.series_table(series), right=(1,))
-        else:
-            say("\n".join([*map(plain, display.driver_spans(found)), "\n"]))
-            say_table(*display.overview_table(found), right=(1, 2, 4))
-        _mention_older(found.older_runs)
-
-
-def _mention_older(count: int) -> None:
-    if count:
-        say(f"… and {counted(count, 'older run')}; raise --limit to see more.")
+        title = Heading(f"{found.device} on {found.platform}", found.host)
+        say_blocks([*[Prose()] * bool(index), title, *display.timeline_blocks(found, by_run=by_run)])

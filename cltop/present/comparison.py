@@ -1,84 +1,58 @@
-"""A comparison in words, for the command line and the screen. No text here is escaped yet."""
+"""A comparison in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from math import log
 from typing import Any
-
-from msgspec import Struct
 
 from cltop.compare.diff import Comparison, Named, count_properties
 from cltop.compare.properties import Changes, PropertyChange, essence
 from cltop.compare.results import ResultChange
-from cltop.model import Result
 from cltop.opencl.catalogue import lookup
-from cltop.present.properties import show_value
 from cltop.text import counted, figure
 
-ABSENT = "-"
+from .blocks import About, Bar, Block, Column, Heading, Prose, Table, TableRow, Toned
+from .results import figure_or_status
+from .values import show_value
+
 _SHORT_LIST = 3  # a longer one shows only the items that differ
 _MARKS = {
-    "faster": "▲ faster",
-    "slower": "▼ slower",
-    "broke": "✗ broke",
-    "fixed": "✓ fixed",
-    "changed": "changed",
-    "only-a": "only in A",
-    "only-b": "only in B",
+    "faster": Toned("▲ faster", "good"),
+    "slower": Toned("▼ slower", "bad"),
+    "broke": Toned("✗ broke", "bad"),
+    "fixed": Toned("✓ fixed", "good"),
+    "changed": Toned("changed", "doubt"),
 }
+_COLUMNS = (
+    *(Column("Test"), Column("A", right=True), Column("B", right=True)),
+    *(Column("Speed", right=True), Column(spare=1), Column()),
+)
 
 
-class ChangeRow(Struct, frozen=True, kw_only=True):
-    sign: str  # ~ changed, + gained, - lost
-    label: str
-    name: str = ""  # a property's CL_ name
-    a: str = ""
-    b: str = ""
-
-
-class ResultRow(Struct, frozen=True, kw_only=True):
-    label: str
-    a: str
-    b: str
-    unit: str
-    ratio: str
-    mark: str  # empty within the spread
-    change: ResultChange
-
-
-class Section(Struct, frozen=True, kw_only=True):
-    title: str
-    changes: tuple[ChangeRow, ...] = ()
-    results: tuple[ResultRow, ...] = ()
-
-    @property
-    def reach(self) -> float:
-        """For `ratio_bar`: the largest factor among the results, from 2 to 8, lest one flatten the rest."""
-        return min(max([2, *(max(r, 1 / r) for row in self.results if (r := row.change.ratio))]), 8)
-
-
-def sections(comparison: Comparison) -> list[Section]:
-    """Everything that has a change or a result to show."""
-    machine = (
-        *(ChangeRow(sign="-", label="Platform", a=name) for name in comparison.platforms_lost),
-        *(ChangeRow(sign="+", label="Platform", b=name) for name in comparison.platforms_gained),
-        *(ChangeRow(sign="-", label="Device", a=_title(device)) for device in comparison.devices_lost),
-        *(ChangeRow(sign="+", label="Device", b=_title(device)) for device in comparison.devices_gained),
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+    """Everything that has a change or a result to show, and then the notes."""
+    lost = [f"Platform {name}" for name in comparison.platforms_lost] + list(
+        map(_title, comparison.devices_lost)
     )
-    found = [Section(title="Gained and lost", changes=machine)]
-    found += [
-        Section(title=f"Platform {_both(platform.a, platform.b)}", changes=_change_rows(platform.changes))
-        for platform in comparison.platforms
+    gained = [f"Platform {name}" for name in comparison.platforms_gained] + list(
+        map(_title, comparison.devices_gained)
+    )
+    sections: list[tuple[str, Sequence[Block]]] = [
+        ("Gained and lost", _lost_and_gained(lost, gained, None)),
+        *((_both(f"Platform {p.a}", p.a, p.b), _changes(p.changes, p.a)) for p in comparison.platforms),
+        *(
+            (
+                _both(_title(d.a), *(f"{side.id} {side.name}" for side in (d.a, d.b))),
+                [*_results(d.results, d.a.id), *_changes(d.changes, d.a.id)],
+            )
+            for d in comparison.devices
+        ),
+        ("ICD loader", _changes(comparison.loader, None)),
+        ("Notes", [_line(Toned("· "), note, None) for note in comparison.notes]),
     ]
-    found += [
-        Section(
-            title=f"Device {_both(_title(device.a), _title(device.b))}",
-            changes=_change_rows(device.changes),
-            results=tuple(map(_result_row, device.results)),
-        )
-        for device in comparison.devices
-    ]
-    found.append(Section(title="ICD loader", changes=_change_rows(comparison.loader)))
-    return [section for section in found if section.changes or section.results]
+    for title, blocks in sections:
+        yield from (Prose(), Heading(title), *blocks) if blocks else ()
 
 
 def summary(comparison: Comparison) -> str:
@@ -103,49 +77,53 @@ def summary(comparison: Comparison) -> str:
     return f"No differences in {counted(len(comparison.devices), 'device')}{within}."
 
 
-def ratio_bar(ratio: float | None, half: int = 6, reach: float = 2) -> str:
-    """Left of the axis is slower and right is faster, on a log scale that ends at `reach` times."""
-    if ratio is None:
-        return " " * (2 * half + 1)
-    whole, part = divmod(round(min(1, abs(log(ratio, reach))) * half * 2), 2)
-    left, right = ("▐" * part + "█" * whole, "") if ratio < 1 else ("", "█" * whole + "▌" * part)
-    return f"{left:>{half}}│{right:<{half}}"
-
-
 def ratio_text(ratio: float | None) -> str:
     return "" if ratio is None else f"{figure(ratio)}×"
 
 
-def figure_or_status(result: Result | None) -> str:
-    if result is None:
-        return ABSENT
-    if result.value is not None:
-        return figure(result.value)
-    return "zero-copy" if result.zero_copy else result.status
-
-
 def _title(device: Named) -> str:
-    return f"{device.id} {device.name}"
+    return f"Device {device.id} {device.name}"
 
 
-def _both(a: str, b: str) -> str:
-    return a if a == b else f"{a} → {b}"
+def _both(title: str, a: str, b: str) -> str:
+    return title if a == b else f"{title} → {b}"
 
 
-def _change_rows(changes: Changes) -> tuple[ChangeRow, ...]:
-    return (
-        *map(_property_row, changes.properties),
-        *(ChangeRow(sign="-", label="Extension", a=name) for name in changes.extensions_lost),
-        *(ChangeRow(sign="+", label="Extension", b=name) for name in changes.extensions_gained),
+def _line(sign: Toned, text: str, owner: str | None) -> Prose:
+    return Prose(text, lead=sign, about=About((owner, sign, text), lambda: text))
+
+
+def _lost_and_gained(lost: Sequence[str], gained: Sequence[str], owner: str | None) -> list[Block]:
+    signed = ((Toned("- ", "bad"), lost), (Toned("+ ", "good"), gained))
+    return [_line(sign, name, owner) for sign, names in signed for name in names]
+
+
+def _changes(changes: Changes, owner: str | None) -> list[Block]:
+    extensions = (
+        [f"Extension {name}" for name in names]
+        for names in (changes.extensions_lost, changes.extensions_gained)
     )
+    lost, gained = extensions
+    return [
+        *(b for change in changes.properties for b in _property(change, owner)),
+        *_lost_and_gained(lost, gained, owner),
+    ]
 
 
-def _property_row(change: PropertyChange) -> ChangeRow:
-    known = lookup(change.name)
+def _property(change: PropertyChange, owner: str | None) -> Iterator[Block]:
     a, b = _values(change)
     if a == b:  # rounding hid the difference
         a, b = f"{a} ({change.a})", f"{b} ({change.b})"
-    return ChangeRow(sign="~", label=known.label if known else change.name, name=change.name, a=a, b=b)
+    known = lookup(change.name)
+    about = About(
+        (owner, change.name), lambda: f"{change.name}: {a} → {b}\n{known.explanation if known else ''}"
+    )
+    yield Prose(
+        f"{known.label} ({change.name})" if known else change.name, "doubt", Toned("~ ", "doubt"), about
+    )
+    yield from (
+        Prose(value, "", Toned(f"  {side}: ", "muted"), about) for side, value in (("A", a), ("B", b))
+    )
 
 
 def _values(change: PropertyChange) -> Iterator[str]:
@@ -169,13 +147,35 @@ def _is_long_list(value: Any, other: Any) -> bool:
     return len(set(map(essence, value)) & set(map(essence, other))) > _SHORT_LIST
 
 
-def _result_row(change: ResultChange) -> ResultRow:
-    return ResultRow(
-        label=f"{change.test} {change.variant}",
-        a=figure_or_status(change.a),
-        b=figure_or_status(change.b),
-        unit=" / ".join(dict.fromkeys(row.unit for row in (change.a, change.b) if row)),
-        ratio=ratio_text(change.ratio),
-        mark=_MARKS.get(change.outcome, ""),
-        change=change,
-    )
+def _results(changes: Sequence[ResultChange], owner: str) -> Iterator[Block]:
+    """Rows stand under their test, so that their labels are short enough to leave room for the figures."""
+    shared = [change for change in changes if change.a and change.b]
+    # The bars' scale is logarithmic, and ends between 2 and 8 times, lest one ratio flatten the rest.
+    reach = min(max([2, *(max(c.ratio, 1 / c.ratio) for c in shared if c.ratio)]), 8)
+    tests: dict[str, list[TableRow]] = {}
+    for change in shared:
+        mark = _MARKS.get(change.outcome, Toned("", "muted"))
+        bar = Bar(log(change.ratio, reach), mark.tone, signed=True) if change.ratio else ""
+        figures = figure_or_status(change.a), figure_or_status(change.b), ratio_text(change.ratio)
+        about = About((owner, change.test, change.variant), partial(_result_words, change))
+        rows = tests.setdefault(f"{change.test}, {_unit(change)}", [])
+        rows.append(TableRow((f"  {change.variant}", *figures, bar, mark), about=about))
+    if tests:
+        yield Table(
+            _COLUMNS, [row for test, rows in tests.items() for row in (TableRow([test], "strong"), *rows)]
+        )
+    for side, outcome in (("A", "only-a"), ("B", "only-b")):
+        lone = sorted(change.test for change in changes if change.outcome == outcome)
+        if counts := [f"{test} ({counted(len(list(rows)), 'row')})" for test, rows in groupby(lone)]:
+            yield Prose(", ".join(counts), "muted", Toned(f"Only in {side}: ", "muted"))
+
+
+def _unit(change: ResultChange) -> str:
+    return " / ".join(dict.fromkeys(row.unit for row in (change.a, change.b) if row))
+
+
+def _result_words(change: ResultChange) -> str:
+    figures = f"A {figure_or_status(change.a)}, B {figure_or_status(change.b)} {_unit(change)}"
+    spread = f"{'beyond' if change.differs else 'within'} the spread of {change.noise or 0:.0%}"
+    speed = f"\nB's speed over A's is {ratio_text(change.ratio)}, {spread}." if change.ratio else ""
+    return f"{change.test} {change.variant}: {figures}{speed}"

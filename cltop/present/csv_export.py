@@ -18,15 +18,15 @@ COLUMNS = (
     *("baseline", "baseline_ms", "transfer_ms", "tiles", "notes"),
 )
 
-Row = dict[str, Any]
+_Fields = dict[str, Any]
 
 # Where the decimal mark is a comma, spreadsheets split at semicolons, so a cell may begin after one too.
 _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@])')
 
 
 def to_csv(snapshot: Snapshot) -> str:
-    results: list[Row] = []
-    properties: list[Row] = []
+    results: list[_Fields] = []
+    properties: list[_Fields] = []
     for platform in snapshot.platforms:
         properties += [{"platform": platform.name} | row for row in _property_rows(platform)]
         for device in platform.devices:
@@ -41,11 +41,13 @@ def to_csv(snapshot: Snapshot) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({column: _cell(value) for column, value in row.items()} for row in results + properties)
+    writer.writerows(
+        {column: safe_cell(value) for column, value in row.items()} for row in results + properties
+    )
     return text.getvalue()
 
 
-def _result_row(result: Result) -> Row:
+def _result_row(result: Result) -> _Fields:
     row = {column: getattr(result, column) for column in COLUMNS if column in result.__struct_fields__}
     if stage := result.stage:
         row |= {column: getattr(stage, column) for column in COLUMNS if column in stage.__struct_fields__}
@@ -56,14 +58,14 @@ def _result_row(result: Result) -> Row:
     }
 
 
-def _property_rows(described: Described) -> Iterator[Row]:
+def _property_rows(described: Described) -> Iterator[_Fields]:
     for name, value in described.properties.items():
         yield {"property": name, "value": value, "status": "ok"}
     for name, error in described.errors.items():
         yield {"property": name, "status": "failed", "reason": error}
 
 
-def _cell(value: Any) -> Any:
+def safe_cell(value: Any) -> Any:
     """Numbers stay numbers. Text that a spreadsheet would run gets an apostrophe in front."""
     if value is None or type(value) in (int, float):
         return value

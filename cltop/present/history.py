@@ -1,69 +1,113 @@
-"""The history in words, for the command line and the screen. No text here is escaped yet."""
+"""The history in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from cltop.compare.results import compare_result
-from cltop.store.history import Run
-from cltop.store.timeline import Point, Series, Timeline, period
+from cltop.opencl.naming import known_name
+from cltop.store.history import SavedRun
+from cltop.store.timeline import Series, Timeline, period
+from cltop.text import counted
 
-from .comparison import figure_or_status, ratio_text
-
-Table = tuple[tuple[str, ...], list[tuple[str, ...]]]  # header and rows
+from .blocks import About, Bar, Block, Column, Heading, Prose, Table, TableRow, Toned
+from .comparison import ratio_text
+from .drawing import draw_columns
+from .results import figure_or_status
 
 NO_RUNS = "No run is saved yet. Every benchmark run is: try `cltop bench --quick`."
-_LEVELS = "▁▂▃▄▅▆"  # short of a full cell, so that the rows of a table do not merge
-_BAR_WIDTH = 16
+_TREND_HEIGHT = 0.75  # short of a full cell, so that the rows of a table do not merge
 
 
-def runs_table(runs: Sequence[Run]) -> Table:
-    return ("Run", "Results", "Devices"), [(run.name, run_results(run), run_devices(run)) for run in runs]
+def runs_table(runs: Sequence[SavedRun]) -> Table:
+    rows = [TableRow((run.name, run.outline.host, run_results(run), _run_devices(run))) for run in runs]
+    return Table([Column(title) for title in ("Run", "Host", "Results", "Devices")], rows)
 
 
-def run_results(run: Run) -> str:
-    return ", ".join(f"{count} {status}" for status, count in run.statuses.items()) or "none"
+def run_results(run: SavedRun) -> str:
+    counts = [f"{count} {status}" for status, count in run.statuses.items()]
+    return ", ".join([*counts, *(f"burn: {v}" for v in dict.fromkeys(run.burns.values()))]) or "none"
 
 
-def run_devices(run: Run) -> str:
-    names = [f"{device.id} {device.name}" for device in run.outline.devices if device.id in run.tests]
+def _run_devices(run: SavedRun) -> str:
+    names = [f"{d.id} {known_name(d)}" for d in run.outline.devices if d.id in run.tests | run.burns]
     return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
 
 
-def driver_spans(timeline: Timeline) -> list[str]:
+def older_runs(count: int) -> list[Block]:
+    return [
+        Prose(f"… and {counted(count, 'older run')}: `cltop history --limit` shows more.", "muted")
+    ] * bool(count)
+
+
+def timeline_blocks(timeline: Timeline, *, by_run: bool = False) -> Iterator[Block]:
+    """A row for each series, or `by_run` a table for each."""
+    if not timeline.series:
+        yield Prose("No run of this device is saved yet. Every benchmark run is.", "muted")
+    elif by_run:
+        for series in timeline.series:
+            yield from (Prose(), Heading(series.label), _series_table(series))
+    else:
+        yield from map(Prose, driver_spans(timeline))
+        yield from (Prose(), _overview_table(timeline))
+    yield from older_runs(timeline.older_runs)
+
+
+def driver_spans(timeline: Timeline) -> Iterator[str]:
     """Each stretch of runs on one driver version, oldest first."""
     runs = sorted({(p.created, p.run, p.driver_version) for s in timeline.series for p in s.points})
-    spans = []
     for version, stretch in groupby(runs, key=lambda run: run[2]):
-        spans.append(f"Driver {version or 'of unknown version'}: {period(time for time, _, _ in stretch)}")
-    return spans
+        yield f"Driver {version or 'of unknown version'}: {period(time for time, _, _ in stretch)}"
 
 
-def overview_table(timeline: Timeline) -> Table:
-    """A row for each series. The ratio is the latest run's speed over the first's."""
-    rows: list[tuple[str, ...]] = []
-    for series in timeline.series:
-        first, latest = series.points[0].result, series.points[-1].result
-        ratio = compare_result(first, latest).ratio if len(series.points) > 1 else None
-        figures = figure_or_status(first), figure_or_status(latest)
-        rows.append((series.label, *figures, series.unit, ratio_text(ratio), trend(series)))
-    return ("Test", "First", "Latest", "Unit", "Speed", "Trend"), rows
+def _overview_table(timeline: Timeline) -> Table:
+    """The ratio is the latest run's speed over the first's."""
+    rows = []
+    for test, group in groupby(timeline.series, lambda series: series.test):
+        rows.append(TableRow([Toned(test, "heading")]))
+        for series in group:
+            first, latest = series.points[0].result, series.points[-1].result
+            ratio = compare_result(first, latest).ratio if len(series.points) > 1 else None
+            cells = (
+                f"  {series.variant} {series.image_size}".rstrip(),
+                *(figure_or_status(first), figure_or_status(latest), series.unit, ratio_text(ratio)),
+                Toned(trend(series), "bar"),
+            )
+            rows.append(TableRow(cells, about=About((series.label, series.unit), partial(_runs, series))))
+    figures = Column("First", right=True, spare=3), Column("Latest", right=True), Column("Unit", spare=2)
+    return Table([Column("Test"), *figures, Column("Speed", right=True, spare=1), Column("Trend")], rows)
 
 
-def series_table(series: Series) -> Table:
-    """A row for each run, with a bar that is longer for a faster one."""
-    rows: list[tuple[str, ...]] = []
-    for point, share in zip(series.points, _speeds(series), strict=True):
-        bar = "" if share is None else "█" * max(1, round(share * _BAR_WIDTH))
-        rows.append(
-            (point.run, figure_or_status(point.result), bar, point.driver_version, _remark(point, series))
+def _runs(series: Series) -> str:
+    return "\n".join(
+        f"{p.created:%Y-%m-%d %H:%M} {figure_or_status(p.result):>7} {series.unit}, driver {p.driver_version}"
+        for p in reversed(series.points)
+    )
+
+
+def _series_table(series: Series) -> Table:
+    """A bar is longer for a faster run. The kernel is named where it varies, lest the driver be blamed."""
+    kernels = {point.result.kernel_version for point in series.points if point.result.status == "ok"}
+    rows = [
+        TableRow(
+            (
+                p.run,
+                figure_or_status(p.result),
+                Bar(share or 0),
+                p.driver_version,
+                p.result.kernel_version * (len(kernels) > 1),
+            )
         )
-    return ("Run", series.unit, "Speed", "Driver", ""), rows
+        for p, share in zip(series.points, _speeds(series), strict=True)
+    ]
+    return Table(
+        [Column("Run"), Column(series.unit, right=True), *map(Column, ("Speed", "Driver", "Kernel"))], rows
+    )
 
 
 def trend(series: Series) -> str:
     """Speed over time, from zero up, so that noise looks flat. A run without a figure is a dot."""
-    top = len(_LEVELS) - 1
-    return "".join("·" if share is None else _LEVELS[round(share * top)] for share in _speeds(series))
+    return draw_columns([share and share * _TREND_HEIGHT for share in _speeds(series)])[0].replace(" ", "·")
 
 
 def _speeds(series: Series) -> list[float | None]:
@@ -72,10 +116,3 @@ def _speeds(series: Series) -> list[float | None]:
     ratios = [compare_result(base, point.result).ratio for point in series.points]
     best = max((ratio for ratio in ratios if ratio), default=1)
     return [ratio and ratio / best for ratio in ratios]
-
-
-def _remark(point: Point, series: Series) -> str:
-    """Names the kernel version where it varies, so that the driver is not blamed for it."""
-    versions = {other.result.kernel_version for other in series.points if other.result.status == "ok"}
-    version = point.result.kernel_version
-    return f"kernel {version}" if version and len(versions) > 1 else ""

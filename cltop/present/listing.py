@@ -1,11 +1,15 @@
-"""The lines of `cltop list` and `cltop info`."""
+"""The lines of `cltop list` and `cltop info`, safe to print."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from cltop.model import Described, Device, Driver, Platform, Snapshot
-from cltop.present.properties import Row, show_value
 from cltop.text import counted, plain
+
+from .blocks import Column, Table, TableRow
+from .layout import as_text
+from .properties import PropertyRow
+from .values import show_value
 
 LABEL_WIDTH = 32
 
@@ -14,7 +18,7 @@ def list_lines(snapshot: Snapshot) -> Iterator[str]:
     for index, platform in enumerate(snapshot.platforms):
         yield _platform_line(index, platform)
         for device in platform.devices:
-            yield f"  {device.id}  {plain(device.name)}{_in_brackets(_device_facts(device))}"
+            yield plain(f"  {device.id}  {device.name}{_in_brackets(_device_facts(device))}")
     yield from (f"! {line}" for line in trouble_lines(snapshot))
 
 
@@ -46,19 +50,17 @@ def trouble_lines(snapshot: Snapshot) -> Iterator[str]:
             yield plain(f"{driver.file}{' (bundled)' * driver.bundled}: {trouble}")
 
 
-def property_lines(found: Sequence[Row]) -> Iterator[str]:
+def property_lines(found: Sequence[PropertyRow]) -> Iterator[str]:
     for title, members in groupby(found, key=lambda row: row.group):
-        grouped = list(members)
-        width = min(max(LABEL_WIDTH, *(len(row.label) for row in grouped)), 2 * LABEL_WIDTH)
-        yield f"  {title}"
-        yield from (f"    {row.label:{width}}  {row.value}".rstrip() for row in grouped)
+        table = Table([Column(least=LABEL_WIDTH), Column()], [TableRow((r.label, r.value)) for r in members])
+        yield from (f"  {title}", *as_text([table], indent=4))
 
 
-def explained_lines(found: Sequence[Row]) -> Iterator[str]:
+def explained_lines(found: Sequence[PropertyRow]) -> Iterator[str]:
     """For a few rows: each with its OpenCL name, raw value and explanation."""
     for row in found:
         source = f"{row.name} = {row.raw}".rstrip(" =") if row.name else ""
-        yield f"  {row.label}: {row.value}{_in_brackets([source])}"
+        yield plain(f"  {row.label}: {row.value}{_in_brackets([source])}")
         yield f"    {row.explanation}"
 
 
@@ -82,4 +84,4 @@ def _device_facts(device: Device) -> list[str]:
 
 def _in_brackets(facts: Sequence[str]) -> str:
     text = ", ".join(filter(None, facts))
-    return f"  ({plain(text)})" if text else ""
+    return f"  ({text})" if text else ""

@@ -5,16 +5,24 @@ from itertools import groupby
 from textwrap import indent
 
 from cltop import __version__
+from cltop.bench.catalogue import shape_of
 from cltop.model import Described, Device, Platform, Result, Snapshot
 from cltop.present import diagnosis as doctor
-from cltop.present import pipeline
-from cltop.present import results as bench
-from cltop.present.properties import rows, summary
 from cltop.text import counted
 
-from .markdown_syntax import bullets, escaped, fenced, folded, table
+from . import results as bench
+from .details import stage_blocks
+from .markdown_syntax import as_markdown, bullets, escaped, fenced, folded, table
+from .properties import rows
+from .values import show_value
 
-_SUMMARY = ("Name", "Type", "Driver", "Compute units", "Memory")
+_DEVICE_COLUMNS = {
+    "Name": "CL_DEVICE_NAME",
+    "Type": "CL_DEVICE_TYPE",
+    "Driver": "CL_DRIVER_VERSION",
+    "Compute units": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    "Memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
+}
 
 Blocks = Iterator[str]
 
@@ -40,12 +48,16 @@ def _overview(snapshot: Snapshot) -> Blocks:
         facts.append(f"Doctor: {doctor.summary(snapshot)}")
     apps = dict.fromkeys(verdict.app for device in snapshot.devices for verdict in device.verdicts)
     yield bullets([*facts, *(doctor.app_summary(snapshot, app) for app in apps), *snapshot.notes])
-    devices = []
-    for platform in snapshot.platforms:
-        for device in platform.devices:
-            known = {row.label: row.value for row in summary(device)}
-            devices.append((device.id, _name(platform), *(known.get(label, "") for label in _SUMMARY)))
-    yield table(("Id", "Platform", *_SUMMARY), devices) if devices else "No OpenCL device."
+    devices = [
+        (
+            d.id,
+            _name(p),
+            *(show_value(n, d.properties[n]) if n in d.properties else "" for n in _DEVICE_COLUMNS.values()),
+        )
+        for p in snapshot.platforms
+        for d in p.devices
+    ]
+    yield table(("Id", "Platform", *_DEVICE_COLUMNS), devices) if devices else "No OpenCL device."
 
 
 def _name(platform: Platform) -> str:
@@ -79,45 +91,28 @@ def _device(device: Device) -> Blocks:
     for check in device.checks:
         if check.log:
             yield folded("Log of a check", fenced(f"{doctor.check_title(check)}:\n{check.log}"))
-    yield from _peaks([row for row in device.results if row.test != "pipeline"])
-    for _, group in groupby((row for row in device.results if row.test == "pipeline"), lambda row: row.tool):
-        stages = list(group)
-        yield escaped(pipeline.conclusion(stages))
-        yield folded(
-            "Image pipeline", f"{table(*pipeline.table(stages))}\n\n{escaped(pipeline.caption(stages))}"
-        )
+    yield from _peaks([row for row in device.results if shape_of(row) != "stage"])
+    yield as_markdown(stage_blocks(device))
     yield _properties(device)
 
 
 def _peaks(results: list[Result]) -> Blocks:
     """Each test's best figure and every fault in the open; all the rows folded."""
-    by_test: dict[tuple[str, str], list[Result]] = {}
-    for row in results:
-        by_test.setdefault((row.tool, row.test), []).append(row)
-    chosen = [bench.best(group) or group[0] for group in by_test.values()]
+    chosen = [bench.best(group) or group[0] for group in bench.by_test(results)]
     chosen += [row for row in results if row.status in ("wrong", "failed") and row not in chosen]
     if chosen:
         yield _results_table(chosen)
     if len(results) > len(chosen):
         yield folded(f"All {len(results)} results", _results_table(results))
-    noted: dict[str, dict[str, None]] = {}
-    for row in results:
-        for note in row.notes:
-            noted.setdefault(note, {})[row.test] = None
-    yield bullets(f"{', '.join(tests)}: {note}" for note, tests in noted.items())
+    yield as_markdown(bench.note_blocks(results))
 
 
 def _results_table(results: list[Result]) -> str:
-    columns = {
-        "Test": [bench.title(row.test) for row in results],
-        "Variant": [row.variant for row in results],
-        "Result": list(map(bench.value_text, results)),
-        "Spread": list(map(bench.spread_text, results)),
-        "Share": list(map(bench.share_text, results)),
-        "Tool": [row.tool for row in results],
-    }
-    filled = {title: cells for title, cells in columns.items() if any(cells)}
-    return table(list(filled), zip(*filled.values(), strict=True))
+    words = bench.value_text, bench.spread_text, bench.share_text
+    lines = [
+        (bench.title(row.test), row.variant, *(word(row) for word in words), row.tool) for row in results
+    ]
+    return table(("Test", "Variant", "Result", "Spread", "Share", "Tool"), lines)
 
 
 def _set_up(snapshot: Snapshot) -> Blocks:

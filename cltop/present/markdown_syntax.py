@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cltop.text import plain, plain_lines
 
-from .blocks import Bar, Beside, Block, Cell, Heading, Prose, Table
+from .blocks import Bar, Beside, Block, Cell, Column, Heading, Prose, Table, TableRow
 from .drawing import draw_bar
 from .layout import column_widths
 
@@ -67,8 +67,7 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [map(escaped, header), ["---"] * len(header), *(map(escaped, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return _block(Table([Column(title) for title in header], [TableRow(cells) for cells in rows]))
 
 
 def folded(title: str, body: str) -> str:

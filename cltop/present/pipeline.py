@@ -1,31 +1,48 @@
 """The pipeline in words, for our own rows and for darktable's."""
 
-from collections.abc import Callable, Iterable
-
-from rich.cells import cell_len, set_cell_size
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from cltop.bench.families.pipeline.lines import Line, lines
 from cltop.bench.families.pipeline.stages import STAGES
-from cltop.model import Result
-from cltop.text import figure, plain
+from cltop.model import Device, Result
+from cltop.text import figure
 
-TABLE_WIDTH = 80
-COLUMN_GAP = 2
-BLANK = "-"
+from .blocks import About, Bar, Block, Column, Prose, Table, TableRow, Tone
+from .results import ABSENT, FAULTS, about_result
+
 # Two runs this close are a draw.
 DRAW = 1.05
 
 
-def table(results: Iterable[Result]) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """The header and a row for each of `lines(results)`. Empty columns are left out."""
+def pipeline_blocks(device: Device, rows: Sequence[Result], *, finished: bool = True) -> Iterator[Block]:
+    """The verdict, the stages, and what was timed."""
+    if finished:
+        verdict = conclusion(rows)
+        yield Prose(verdict, "strong", about=About((device.key, "verdict"), partial(caption, rows)))
+    yield from (stage_table(device, rows), Prose(), Prose(caption(rows), "muted"))
+
+
+def stage_table(device: Device, results: Iterable[Result]) -> Table:
     found = lines(results)
-    columns = {title: [cell(line) for line in found] for title, cell in _COLUMNS.items()}
-    kept = {title: cells for title, cells in columns.items() if title == "Device" or set(cells) - {BLANK}}
-    room = TABLE_WIDTH - sum(COLUMN_GAP + max(map(len, (title, *cells))) for title, cells in kept.items())
-    if room < len("Stage"):  # only a made-up file fills every column
-        room += COLUMN_GAP + max(map(len, kept.popitem()[1]))
-    names = [_clip(line.name, room) for line in found]
-    return ("Stage", *kept), list(zip(names, *kept.values(), strict=True))
+    cells = {c: cell for c, cell in _COLUMNS.items() if c.title == "Device" or {*map(cell, found)} - {ABSENT}}
+    rows = []
+    for line in found:
+        texts = [cell(line) for cell in cells.values()]
+        named = (
+            f"{column.title} {text}" for column, text in zip(cells, texts, strict=True) if text != ABSENT
+        )
+        words = (
+            f"{line.name}\n{' · '.join(named)}\n{line.result.reason}"  # with the columns that have no room
+        )
+        about = about_result(device, line.result)._replace(brief=partial(str, words))
+        tone: Tone = "bad" if line.result.status in FAULTS else "strong" if line.is_total else ""
+        rows.append(
+            TableRow(
+                [line.name, *texts, Bar(line.share) if line.share and not line.is_total else ""], tone, about
+            )
+        )
+    return Table([Column("Stage"), *cells, Column(spare=9)], rows)
 
 
 def caption(results: Iterable[Result]) -> str:
@@ -40,12 +57,14 @@ def caption(results: Iterable[Result]) -> str:
     config = next((line.result.config for line in found if line.result.config), {})
     parts = [_photo(config)]
     if baseline := _baseline(found):
-        parts.append(f"Baseline: {baseline}. Speed-up and share count the transfers.")
+        parts.append(f"Baseline: {baseline}.")
+    if any(line.transfer_ms for line in found):
+        parts.append("The device's times include the transfers.")
     if any(line.stage.tiled for line in found):
         parts.append("Tiling is the part of a stage's time that went on overlap and extra transfers.")
     if {line.result.timer for line in found if line.device_ms is not None} == {"host"}:
         parts.append("Timed by the host clock, which the driver's event timers did not agree with.")
-    notes = dict.fromkeys(plain(note).rstrip(".") for line in found for note in line.result.notes)
+    notes = dict.fromkeys(note.rstrip(".") for line in found for note in line.result.notes)
     parts += [f"{note[:1].upper()}{note[1:]}." for note in notes]
     parts.append("This is a stand-in for a raw developer, not darktable's own timing.")
     return " ".join(filter(None, parts))
@@ -79,7 +98,7 @@ def conclusion(results: Iterable[Result]) -> str:
 def duration(ms: float | None) -> str:
     """At most eight characters. darktable logs whole milliseconds, so a zero means less than one."""
     if ms is None:
-        return BLANK
+        return ABSENT
     if ms < 0.01:
         return "<0.01 ms" if ms else "<1 ms"
     if ms < 999.5:
@@ -89,44 +108,42 @@ def duration(ms: float | None) -> str:
 
 def _times(ratio: float | None) -> str:
     if ratio is None:
-        return BLANK
+        return ABSENT
     if not 0.001 <= ratio <= 99_999:
         return "<0.001×" if ratio < 1 else ">99,999×"
     return f"{ratio:.3f}×" if ratio < 0.1 else f"{ratio:.2f}×" if ratio < 1 else f"{figure(ratio)}×"
 
 
 def _share(line: Line) -> str:
-    return BLANK if line.share is None else "<1%" if line.share < 0.005 else f"{line.share:.0%}"
+    return ABSENT if line.share is None else "<1%" if line.share < 0.005 else f"{line.share:.0%}"
 
 
 def _tiles(line: Line) -> str:
     count = line.stage.tiles
-    return str(count) if line.stage.tiled and count and 0 < count < 100_000 else BLANK
+    return str(count) if line.stage.tiled and count and 0 < count < 100_000 else ABSENT
 
 
 def _how(line: Line) -> str:
     tiled = line.stage.tiled and line.stage.tiles is None and line.tiling_ms is None
-    return "on CPU" if line.stage.on_cpu else "tiled" if tiled else BLANK
+    return "on CPU" if line.stage.on_cpu else "tiled" if tiled else ABSENT
 
 
-_COLUMNS: dict[str, Callable[[Line], str]] = {
-    "Device": lambda line: duration(line.device_ms) if line.result.status == "ok" else line.result.status,
-    "Baseline": lambda line: duration(line.baseline_ms),
-    "Speed-up": lambda line: _times(line.speedup),
-    "Transfer": lambda line: duration(line.transfer_ms or None),
-    "Share": _share,
-    "Tiles": _tiles,
-    "Tiling": lambda line: duration(line.tiling_ms or None),
-    "Ran": _how,
+_COLUMNS: dict[Column, Callable[[Line], str]] = {
+    Column("Device", True): lambda line: (
+        duration(line.spent_ms) if line.result.status == "ok" else line.result.status
+    ),
+    Column("Baseline", True, spare=1): lambda line: duration(line.baseline_ms),
+    Column("Speed-up", True): lambda line: _times(line.speedup),
+    Column("Transfer", True, spare=3): lambda line: duration(line.transfer_ms or None),
+    Column("Share", True, spare=4): _share,
+    Column("Tiles", True, spare=5): _tiles,
+    Column("Tiling", True, spare=2): lambda line: duration(line.tiling_ms or None),
+    Column("Ran", True): _how,
 }
 
 
-def _clip(text: str, cells: int) -> str:
-    return text if cell_len(text) <= cells else set_cell_size(text, cells - 1) + "…"
-
-
 def _baseline(found: list[Line]) -> str:
-    return next((plain(line.stage.baseline) for line in found if line.baseline_ms is not None), "")
+    return next((line.stage.baseline for line in found if line.baseline_ms is not None), "")
 
 
 def _cpu_only(found: list[Line]) -> bool:
@@ -139,7 +156,7 @@ def _photo(config: dict[str, object]) -> str:
         return ""
 
     def because(key: str) -> str:
-        return f" ({plain(reason)})" if isinstance(reason := config.get(key), str) and reason else ""
+        return f" ({reason})" if isinstance(reason := config.get(key), str) and reason else ""
 
     text = f"A generated {width}×{height} raw photo, {width * height / 1e6:.2g} MP{because('size_reason')}"
     if (storage := config.get("storage")) in ("images", "buffers"):
@@ -150,7 +167,7 @@ def _photo(config: dict[str, object]) -> str:
 def _obstacle(found: list[Line]) -> str:
     """Why these lines support no verdict; empty if they do."""
     for line in found:
-        status, reason = line.result.status, plain(line.result.reason).rstrip(".")
+        status, reason = line.result.status, line.result.reason.rstrip(".")
         if status == "cancelled":
             return "the run was cancelled"
         if status != "ok":

@@ -1,4 +1,4 @@
-"""A platform, device or loader as rows for people. All text here is safe for a terminal."""
+"""A platform, device or loader as rows for people."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,11 +8,8 @@ from cltop.opencl.catalogue import PROPERTIES
 from cltop.opencl.extensions import explain_extension
 from cltop.opencl.pci import pci_address
 from cltop.opencl.property import Property
-from cltop.text import plain
 
 from .values import is_versioned_list, raw_value, show_value, show_version
-
-__all__ = ["Row", "rows", "show_value", "summary"]
 
 # Lists that get a row for each item, with the property that holds the items' versions.
 _ITEMISED = {
@@ -22,7 +19,7 @@ _ITEMISED = {
 }
 
 
-class Row(NamedTuple):
+class PropertyRow(NamedTuple):
     group: str
     name: str
     label: str
@@ -37,7 +34,10 @@ class Row(NamedTuple):
         return all(word in searched for word in text.casefold().split())
 
 
-def rows(described: Described) -> list[Row]:
+Row = PropertyRow
+
+
+def rows(described: Described) -> list[PropertyRow]:
     """In the catalogue's order, then what it does not know. Rows of one group are adjacent."""
     found = list(_loader_state(described)) if isinstance(described, Loader) else []
     itemised: set[str] = set()
@@ -52,25 +52,27 @@ def rows(described: Described) -> list[Row]:
     for name in described.properties | described.errors:
         if name not in PROPERTIES:
             found += _property_rows(described, "Other", name, name, "cltop has no description of this.")
-    for line in map(plain, described.unknown_lines):
+    for line in described.unknown_lines:
         label, _, value = line.strip().partition("  ")
-        found.append(Row("Unrecognised lines", "", label, value.strip(), line, "Kept as the file has it."))
+        found.append(
+            PropertyRow("Unrecognised lines", "", label, value.strip(), line, "Kept as the file has it.")
+        )
     return found
 
 
-def summary(device: Device) -> list[Row]:
+def summary(device: Device) -> list[PropertyRow]:
     """What people look for first. What is not known is left out."""
 
-    def fact(label: str, name: str, value: str | None = None) -> Row:
+    def fact(label: str, name: str, value: str | None = None) -> PropertyRow:
         known = device.properties.get(name)
         if value is None:
             value = (
                 "" if known is None or (name.endswith("FREQUENCY") and not known) else show_value(name, known)
             )
         raw = "" if known is None else raw_value(known)
-        return Row("Summary", name, label, plain(value), raw, PROPERTIES[name].explanation)
+        return PropertyRow("Summary", name, label, value, raw, PROPERTIES[name].explanation)
 
-    def precision(label: str, name: str, *extensions: str) -> Row:
+    def precision(label: str, name: str, *extensions: str) -> PropertyRow:
         has = device.names(name) or any(extension in device.extensions for extension in extensions)
         return fact(
             label, name, "yes" if has else "no" if "CL_DEVICE_EXTENSIONS" in device.properties else ""
@@ -95,16 +97,18 @@ def summary(device: Device) -> list[Row]:
     return [row for row in facts if row.value]
 
 
-def _property_rows(described: Described, group: str, name: str, label: str, about: str) -> Iterator[Row]:
+def _property_rows(
+    described: Described, group: str, name: str, label: str, about: str
+) -> Iterator[PropertyRow]:
     if name in described.errors:
-        error = plain(described.errors[name])
-        yield Row(group, plain(name), plain(label), f"error: {error}", error, about, failed=True)
+        error = described.errors[name]
+        yield PropertyRow(group, name, label, f"error: {error}", error, about, failed=True)
     elif name in described.properties:
         value = described.properties[name]
-        yield Row(group, plain(name), plain(label), show_value(name, value), raw_value(value), about)
+        yield PropertyRow(group, name, label, show_value(name, value), raw_value(value), about)
 
 
-def _item_rows(described: Described, entry: Property) -> list[Row]:
+def _item_rows(described: Described, entry: Property) -> list[PropertyRow]:
     versioned = _ITEMISED[entry.name]
     listed = described.properties.get(versioned, [])
     if not is_versioned_list(listed):
@@ -115,15 +119,15 @@ def _item_rows(described: Described, entry: Property) -> list[Row]:
         name, value, raw = entry.name, "yes", item
         if item in versions:
             name, value, raw = versioned, show_version(versions[item]), f"{item}:{versions[item]:#x}"
-        found.append(Row(entry.group, name, plain(item), value, plain(raw), explain_extension(item)))
+        found.append(PropertyRow(entry.group, name, item, value, raw, explain_extension(item)))
     return found
 
 
-def _text_row(group: str, label: str, value: str, about: str, *, failed: bool = False) -> Row:
-    return Row(group, "", plain(label), plain(value), plain(value), about, failed)
+def _text_row(group: str, label: str, value: str, about: str, *, failed: bool = False) -> PropertyRow:
+    return PropertyRow(group, "", label, value, value, about, failed)
 
 
-def _loader_state(loader: Loader) -> Iterator[Row]:
+def _loader_state(loader: Loader) -> Iterator[PropertyRow]:
     if loader.library:
         yield _text_row("Loader", "Library", loader.library, "The file that applications load to use OpenCL.")
     if loader.status != "ok":
@@ -131,7 +135,7 @@ def _loader_state(loader: Loader) -> Iterator[Row]:
         yield _text_row("Loader", "Status", f"{loader.status}: {loader.reason}", about, failed=True)
 
 
-def _loader_view(loader: Loader) -> Iterator[Row]:
+def _loader_view(loader: Loader) -> Iterator[PropertyRow]:
     for platform in loader.platforms:
         about = "A platform and its devices, in the order in which applications get them."
         yield _text_row("Applications see", platform.name, ", ".join(platform.devices) or "no devices", about)

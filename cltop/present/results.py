@@ -1,35 +1,47 @@
-"""The wording of a result, shared by the command line, the screen and the report. For any tool's rows."""
+"""The wording of a result and of one test's rows, whichever tool measured them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 
-from cltop.bench.catalogue import BY_NAME, lower_is_better
-from cltop.model import Result
-from cltop.text import counted, figure, plain, size
+from cltop.bench.catalogue import BY_NAME, SWEEP, lower_is_better, shape_of
+from cltop.model import Device, Result
+from cltop.text import counted, figure, size
 
-_WITHOUT_PEAKS = ("transfer", "latency", "pipeline")
+from .blocks import About, Bar, Block, Cell, Column, Heading, Prose, Table, TableRow, Tone, Toned
+
+ABSENT = "-"
+FAULTS = ("wrong", "failed")
 _TIMERS = {"event": "event timer, checked against the host clock", "host": "host clock"}
+_COLUMNS = (
+    *(Column(), Column(right=True), Column(), Column(spare=1)),
+    *(Column(right=True, spare=2), Column(right=True, spare=3), Column()),
+)
 
 
 def title(test: str) -> str:
-    return BY_NAME[test].title if test in BY_NAME else plain(test)
+    return BY_NAME[test].title if test in BY_NAME else test
+
+
+def figure_or_status(result: Result | None) -> str:
+    if result is None:
+        return ABSENT
+    if result.value is not None:
+        return figure(result.value)
+    return "zero-copy" if result.zero_copy else "too slow" if result.too_slow else result.status
 
 
 def value_text(result: Result) -> str:
     """The figure with its unit, or else the status and its reason."""
     if result.value is not None:
-        return plain(f"{figure(result.value)} {result.unit}")
+        return f"{figure(result.value)} {result.unit}"
     if result.zero_copy and result.reason:
-        return plain(result.reason)  # good news, although there is no rate
-    return plain(f"{result.status}: {result.reason}" if result.reason else result.status)
+        return result.reason  # good news, although there is no rate
+    return ": ".join(filter(None, (figure_or_status(result), result.reason)))
 
 
 def spread_text(result: Result) -> str:
     return "" if result.spread is None else f"±{result.spread:.1%}"
-
-
-def has_peak(result: Result) -> bool:
-    """Whether hardware sets a limit to speak of, be it known or not."""
-    return result.peak is not None or (result.tool == "cltop" and result.test not in _WITHOUT_PEAKS)
 
 
 def peak_share(result: Result) -> float | None:
@@ -49,42 +61,110 @@ def peak_text(result: Result) -> str:
     """The theoretical peak with its formula, or that it is unknown."""
     if result.peak is None:
         return "theoretical peak unknown"
-    return plain(f"theoretical peak {figure(result.peak.value)} {result.unit} = {result.peak.formula}")
-
-
-def method_text(result: Result) -> str:
-    """One line on how the figure came about."""
-    settings = ", ".join(_setting(name, value) for name, value in result.config.items())
-    parts = (
-        f"measured by {result.tool}" if result.tool != "cltop" else "",
-        settings,
-        f"best of {counted(len(result.samples), 'sample')}" if result.samples else "",
-        _TIMERS.get(result.timer, result.timer),
-        f"kernel version {result.kernel_version}" if result.kernel_version else "",
-    )
-    return plain("; ".join(part for part in parts if part))
-
-
-def full_scale(results: Iterable[Result]) -> float:
-    """What a whole bar stands for: the largest value or peak, zero-copy rates aside. 0 with neither."""
-    real = (row for row in results if not row.zero_copy)
-    return max((max(row.value or 0, row.peak.value if row.peak else 0) for row in real), default=0)
-
-
-def in_sweep(result: Result) -> bool:
-    return result.variant.startswith("sweep-")
-
-
-def working_set(result: Result) -> int | None:
-    """Bytes, for a row of the sweep over working-set sizes; None for any other row."""
-    count = result.config.get("working_set_bytes")
-    return count if in_sweep(result) and type(count) is int and count > 0 else None
+    return f"theoretical peak {figure(result.peak.value)} {result.unit} = {result.peak.formula}"
 
 
 def best(results: Iterable[Result]) -> Result | None:
     """The best of one test's rows. The sweep and zero-copy maps are left out: neither shows memory."""
-    rows = [row for row in results if row.value is not None and not (working_set(row) or row.zero_copy)]
+    rows = [
+        row for row in results if row.value is not None and shape_of(row) != "sweep" and not row.zero_copy
+    ]
     return max(rows, key=lambda row: (row.value or 0) * (-1 if lower_is_better(row) else 1), default=None)
+
+
+def by_test(results: Iterable[Result]) -> list[list[Result]]:
+    """In the catalogue's order. Each tool's figures stay apart, since their methods differ."""
+    tests: dict[str, dict[str, list[Result]]] = {name: {} for name in BY_NAME}
+    for row in sorted(results, key=_place):
+        tests.setdefault(row.test, {}).setdefault(row.tool, []).append(row)
+    return [rows for tools in tests.values() for rows in tools.values()]
+
+
+def _place(row: Result) -> int:
+    variants = BY_NAME[row.test].variants if row.test in BY_NAME and shape_of(row) != "stage" else ()
+    return variants.index(row.variant) if row.variant in variants else len(variants)
+
+
+def about_result(device: Device, result: Result, part: str = "rows") -> About:
+    """`part` keeps the key apart from that of the same result elsewhere on the screen."""
+    key = device.key, part, result.tool, result.test, result.variant
+    return About(key, partial(_brief, result), partial(_method, result))
+
+
+def _brief(result: Result) -> str:
+    figures = " ".join(filter(None, (value_text(result), spread_text(result), share_text(result))))
+    description = [BY_NAME[result.test].description] if result.test in BY_NAME else []
+    return "\n".join(
+        [f"{result.test} {result.variant}: {figures}", *(f"! {n}" for n in result.notes), *description]
+    )
+
+
+def _method(result: Result) -> str:
+    parts = (
+        peak_text(result) if result.peak else "",
+        f"measured by {result.tool}" if result.tool != "cltop" else "",
+        f"best of {counted(len(result.samples), 'sample')}" if result.samples else "",
+        _TIMERS.get(result.timer, result.timer),
+        ", ".join(_setting(name, value) for name, value in result.config.items()),
+        f"kernel version {result.kernel_version}" if result.kernel_version else "",
+    )
+    return "\n".join(filter(None, parts))
+
+
+def _setting(name: str, value: object) -> str:
+    if name.endswith("_bytes") and type(value) is int and value.bit_length() <= 64:
+        name, value = name.removesuffix("_bytes"), size(value)
+    return f"{name.replace('_', ' ')} {value}"
+
+
+def heading_of(row: Result, words: str = "") -> Heading:
+    tool = f", measured by {row.tool}" * (row.tool != "cltop")
+    return Heading(words or title(row.test), f"{row.test}{tool}")
+
+
+def rows_table(device: Device, rows: Sequence[Result]) -> Table:
+    """Bars on one scale. Neighbours that lack a figure for one reason share a line."""
+    top = max((max(r.value or 0, r.peak.value if r.peak else 0) for r in rows if not r.zero_copy), default=0)
+    lines = []
+    for why, group in groupby(rows, lambda row: "" if row.value is not None else value_text(row)):
+        alike = list(group)
+        for row in alike[:1] if why else alike:
+            label = size(SWEEP[row.variant]) if row.variant in SWEEP else row.variant
+            cells: list[Cell] = [
+                label,
+                Toned(f"{why}{f' (and the next {len(alike) - 1})' * (len(alike) > 1)}", status_tone(row)),
+            ]
+            if row.value is not None:
+                bar = Bar(row.value / top if top > 0 and not row.zero_copy else 0, track=bool(row.peak))
+                remarks = (Toned(words, "muted") for words in (spread_text(row), share_text(row)))
+                cells = [label, *figure_cells(row), bar, *remarks, note_mark(row)]
+            lines.append(TableRow(cells, about=about_result(device, row)))
+    return Table(_COLUMNS, lines)
+
+
+def figure_cells(row: Result) -> tuple[Cell, Cell]:
+    return Toned(figure_or_status(row), "strong"), Toned(row.unit, "muted")
+
+
+def status_tone(row: Result) -> Tone:
+    return "bad" if row.status in FAULTS else "muted"
+
+
+def note_mark(row: Result) -> Toned:
+    return Toned("!" * bool(row.notes), "doubt")
+
+
+def note_blocks(results: Sequence[Result]) -> Iterator[Block]:
+    """Each note once, with the rows that it concerns unless that is all."""
+    tests = by_test(row for row in results if row.value is not None)
+    for note in dict.fromkeys(note for rows in tests for row in rows for note in row.notes):
+        places = []
+        for rows in tests:
+            if variants := [row.variant for row in rows if note in row.notes]:
+                some = " ".join(variants) if len(variants) < 3 else f"({len(variants)} rows)"
+                places.append(rows[0].test if len(variants) == len(rows) else f"{rows[0].test} {some}")
+        where = "" if places == [rows[0].test for rows in tests] else f"{', '.join(places)}: "
+        yield Prose(f"{where}{note}", "muted", Toned("! ", "doubt"))
 
 
 def headline_figures(results: Sequence[Result]) -> str:
@@ -95,9 +175,3 @@ def headline_figures(results: Sequence[Result]) -> str:
             tera = row.value >= 1000 and row.unit == "GFLOPS"
             figures.append(f"{figure(row.value / 1000)} TFLOPS" if tera else value_text(row))
     return " · ".join(figures)
-
-
-def _setting(name: str, value: object) -> str:
-    if name.endswith("_bytes") and type(value) is int and value.bit_length() <= 64:
-        name, value = name.removesuffix("_bytes"), size(value)
-    return f"{name.replace('_', ' ')} {value}"

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from cltop.model import Described, Snapshot
 
-from .properties import Row, rows
+from .properties import PropertyRow, rows
 
 AnyDescribed = TypeVar("AnyDescribed", bound=Described)
 
 
-def matching_rows(described: Described, text: str) -> list[Row]:
+def matching_rows(described: Described, text: str) -> list[PropertyRow]:
     return [row for row in rows(described) if row.matches(text)]
 
 

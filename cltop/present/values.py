@@ -7,7 +7,7 @@ from typing import Any
 
 from cltop.opencl.catalogue import lookup
 from cltop.opencl.property import Kind, Property
-from cltop.text import plain, size
+from cltop.text import size
 
 NOTHING = "none"
 # Constants whose names do not read well once their family's prefix is gone.
@@ -42,7 +42,7 @@ _SUFFIXES = ("KHR", "EXT", "INTEL", "ARM")
 
 
 def show_value(name: str, value: Any) -> str:
-    """One safe line for people. A value of the wrong shape, as a file may hold, is shown as it is."""
+    """For people. A value of the wrong shape, as a file may hold, is shown as it is."""
     entry = lookup(name)
     if value in ("", []):
         return NOTHING
@@ -50,14 +50,14 @@ def show_value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if entry is None or not _has_shape(entry.kind, value):
         return raw_value(value)
-    return plain(_WORDINGS.get(entry.kind, _as_text)(entry, value))
+    return _WORDINGS.get(entry.kind, _as_text)(entry, value)
 
 
 def raw_value(value: Any) -> str:
-    """One safe line with the value as the snapshot JSON has it, less the punctuation of simple lists."""
+    """The value as the snapshot JSON has it, less the punctuation of simple lists."""
     if isinstance(value, list) and all(type(item) in (str, int) for item in value):
-        return plain(" ".join(map(str, value)))
-    return plain(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+        return " ".join(map(str, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def show_version(packed: int) -> str:

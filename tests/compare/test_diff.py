@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +8,8 @@ from cltop.compare.diff import compare_devices, compare_snapshots
 from cltop.compare.gate import judge
 from cltop.compare.results import compare_result, compare_results
 from cltop.errors import InputError
-from cltop.present.comparison import ratio_bar, sections, summary
+from cltop.present.comparison import comparison_blocks, summary
+from cltop.present.layout import as_text
 from support.snapshots import gpu, machine, platform, result
 
 ZERO_COPY = result("unsupported", config={"zero_copy": True})
@@ -16,8 +19,16 @@ def diff(a, b, **fields):
     return compare_snapshots(machine(a, **fields), machine(b, **fields))
 
 
+def shown(comparison, width=None):
+    return "\n".join(as_text(comparison_blocks(comparison), width))
+
+
 def rows(comparison):
-    return [(r.sign, r.a, r.b) for section in sections(comparison) for r in section.changes]
+    """A sign, A's value and B's, for each change that is shown."""
+    changes = re.findall(r"^~ .*\n  A: (.*)\n  B: (.*)|^- \w+ (.*)|^\+ \w+ (.*)", shown(comparison), re.M)
+    return [
+        ("-", lost, "") if lost else ("+", "", new) if new else ("~", a, b) for a, b, lost, new in changes
+    ]
 
 
 def mapped(rate):
@@ -160,13 +171,19 @@ def test_caveats(a, b, note):
     assert note in " ".join(diff(gpu(results=[a]), gpu(results=[b])).notes)
 
 
-def test_bars_grow_away_from_the_axis():
-    assert [ratio_bar(ratio, 2) for ratio in (0.1, 0.7, 1, 1.2, 2)] == [
-        "██│  ",
-        " █│  ",
-        "  │  ",
-        "  │▌ ",
-        "  │██",
+def test_a_narrow_screen_keeps_each_rows_name_and_both_figures():
+    def device(scale):
+        rates = {"float8": 100, "float16": 1200 * scale, "write": 100 / scale}
+        return gpu(
+            results=[result(v, "global-bandwidth", name, "GB/s", spread=0) for name, v in rates.items()]
+        )
+
+    assert shown(diff(device(1), device(2)), 51).splitlines()[2:] == [
+        "Test           A      B   Speed",
+        "global-bandwidth, GB/s",
+        "  float8   100.0  100.0   1.00×     │",
+        "  float16  1,200  2,400   2.00×     │━━━   ▲ faster",
+        "  write    100.0   50.0  0.500×  ━━━│      ▼ slower",
     ]
 
 
@@ -224,5 +241,4 @@ def test_any_values_compare_alike_in_both_directions(first, second, x, y):
     a, b = gpu(results=[result(x)], **first), gpu(results=[result(y)], **second)
     assert not diff(a, a).differs
     assert diff(a, b).differs == diff(b, a).differs
-    assert sections(diff(a, b))
-    assert len(ratio_bar(diff(a, b).results[0].ratio)) == 13
+    assert "fp32" in shown(diff(a, b))

@@ -109,7 +109,7 @@ def test_a_timeline_follows_a_device_through_renames_and_drivers(past_run):
     found = timeline(load_runs(), now, now.devices[0])
     assert [point.result.value for point in found.series[0].points] == [50, None, 100]
     assert trend(found.series[0]) == "▃·▆"
-    assert driver_spans(found) == [
+    assert list(driver_spans(found)) == [
         "Driver 1.0: 2024-01-01 12:00",
         "Driver 2.0: 2024-01-02 12:00 to 2024-01-04 12:00",
     ]

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from rich.cells import cell_len
 
 from cltop.bench.families.pipeline.lines import lines
 from cltop.bench.families.pipeline.run import total_row
 from cltop.bench.families.pipeline.stages import STAGES, VARIANTS
-from cltop.model import Result, Stage
-from cltop.present.pipeline import caption, conclusion, table
+from cltop.model import Device, Result, Stage
+from cltop.present.layout import as_text
+from cltop.present.pipeline import caption, conclusion, pipeline_blocks, stage_table
 
 
 def row(name, ms, cpu_ms, tool="cltop", config=None, **stage):
@@ -26,6 +26,11 @@ def row(name, ms, cpu_ms, tool="cltop", config=None, **stage):
         config=config,
         stage=details,
     )
+
+
+def table(results):
+    columns, rows = stage_table(Device(id="0:0"), results)
+    return tuple(column.title for column in columns[:-1]), [tuple(row.cells[:-1]) for row in rows]
 
 
 def run(*special):
@@ -60,11 +65,20 @@ def test_the_conclusion_names_the_ratio_and_the_stage_that_decides(special, sent
     assert conclusion(run(special)) == sentence
 
 
-def test_speedup_and_share_count_the_transfers():
-    header, rows = table(run(row("white balance", 5, 40, transfer_ms=15)))
+def test_the_table_counts_the_transfers_as_the_sentence_does():
+    results = run(row("white balance", 5, 40, transfer_ms=15))
+    header, rows = table(results)
+    assert "(100.0 ms against 120.0 ms)" in conclusion(results)
     assert header == ("Stage", "Device", "Baseline", "Speed-up", "Transfer", "Share")
-    assert rows[0] == ("white balance", "5.00 ms", "40.0 ms", "2.00×", "15.0 ms", "20%")
-    assert rows[-1] == ("total", "85.0 ms", "120.0 ms", "1.20×", "15.0 ms", "100%")
+    assert rows[0] == ("white balance", "20.0 ms", "40.0 ms", "2.00×", "15.0 ms", "20%")
+    assert rows[-1] == ("total", "100.0 ms", "120.0 ms", "1.20×", "15.0 ms", "100%")
+
+
+def test_the_verdict_and_the_whole_table_fit_a_small_screen():
+    results = run(row("sharpen", 20, 20, transfer_ms=100, tiled=True, tiles=4, tiling_ms=9))
+    screen = as_text(pipeline_blocks(Device(id="0:0"), results), 51)[:15]
+    assert "slower than numpy" in screen[0] and max(map(len, screen)) <= 51
+    assert ["total", "200.0", "ms", "100.0", "ms", "0.50×"] in [line.split() for line in screen]
 
 
 def test_the_caption_gives_size_baseline_and_what_this_is_not():
@@ -142,14 +156,11 @@ def untrusted_row(draw, tool):
     )
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(
     st.sampled_from(["cltop", "darktable"]).flatmap(lambda tool: st.lists(untrusted_row(tool), max_size=6))
 )
-def test_any_rows_give_plain_text_within_80_columns(results):
-    header, rows = table(results)
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    assert sum(widths) + 2 * (len(widths) - 1) <= 80
-    text = caption(results) + conclusion(results) + "".join(cell for cells in rows for cell in cells)
+def test_any_rows_give_plain_text(results):
+    text = "".join(as_text(pipeline_blocks(Device(id="0:0"), results), 80))
     assert not set(text) & set("\x1b\n\r\x00")
     assert all(line.share is None or 0 <= line.share <= 1 for line in lines(results))

@@ -1,0 +1,34 @@
+"""Every row of a device's tests: widths as bars, sweeps as plots, and the pipeline's stages."""
+
+from collections.abc import Iterator, Sequence
+
+from cltop.bench.catalogue import SWEEP, lower_is_better, shape_of
+from cltop.model import Device, Result
+from cltop.text import size
+
+from .blocks import Beside, Block, Chart, Prose
+from .pipeline import pipeline_blocks
+from .results import by_test, heading_of, note_blocks, rows_table
+
+
+def detail_blocks(device: Device) -> Iterator[Block]:
+    """Each part follows a blank line."""
+    tests = by_test(row for row in device.results if shape_of(row) == "row")
+    sweeps = by_test(row for row in device.results if shape_of(row) == "sweep")
+    bars: list[list[Block]] = [[heading_of(rows[0]), rows_table(device, rows)] for rows in tests]
+    for panels in (bars, [_sweep_panel(device, rows) for rows in sweeps]):
+        yield from (Prose(), Beside(panels)) if panels else ()
+    if notes := list(note_blocks([row for row in device.results if shape_of(row) != "stage"])):
+        yield from (Prose(), *notes)
+
+
+def stage_blocks(device: Device) -> Iterator[Block]:
+    for rows in by_test(row for row in device.results if shape_of(row) == "stage"):
+        yield from (Prose(), heading_of(rows[0]), *pipeline_blocks(device, rows))
+
+
+def _sweep_panel(device: Device, rows: Sequence[Result]) -> list[Block]:
+    timed = lower_is_better(rows[0])  # latencies span two orders of magnitude
+    title = f"{'Latency' if timed else 'Reads'} by working set, {rows[0].unit}"
+    chart = Chart([(size(SWEEP[row.variant]), row.value) for row in rows], logarithmic=timed)
+    return [heading_of(rows[0], title), chart, rows_table(device, rows)]
