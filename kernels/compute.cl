@@ -21,6 +21,8 @@
 #define fma_form(a, c) fma(a, a, c)
 #define mad_form(a, c) mad(a, a, c)
 #define mad24_form(a, c) mad24(a, a, c)
+// For compilers that get a built-in function wrong on their widest vectors.
+#define mad24_halves_form(a, c) ((T)(mad24((a).lo, (a).lo, (c).lo), mad24((a).hi, (a).hi, (c).hi)))
 #define dot_form(a, c) (as_uint(dot_4x8packed_ss_int(a, a)) + (c))
 #define dot_acc_sat_form(a, c) as_uint(dot_acc_sat_4x8packed_ss_int(a, a, as_int(c)))
 #define dp4a_form(a, c) \

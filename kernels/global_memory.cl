@@ -1,19 +1,24 @@
 // Global memory bandwidth. Elements are uint vectors: the same loads as float, but their sums are exact.
 //
 // The host repeats this file once per kernel, after fold.cl, and defines NAME, T, LANES, one of
-// READ, WRITE and COPY, STREAMING (1 to ask for stores that bypass the caches), and STREAMS(f), which
-// is f(n) for each stream n.
+// READ, WRITE and COPY, SPACING (elements from one that is visited to the next), STREAMING (1 to ask for
+// stores that bypass the caches), and STREAMS(f), which is f(n) for each stream n.
 //
 // Each stream walks its own part of the working set, to keep more requests in flight. The strides choose
-// the access pattern at run time. Positions wrap, so a launch can pass over a small set many times.
+// the access pattern at run time. Positions wrap, so a launch can pass over its set many times. With
+// STAGGERED each pass begins at another round, so that a GPU's groups which run side by side on two passes
+// do not share their fetches.
 
 #define WALK_PARAMETERS uint part, uint group_stride, uint item_stride, uint round_stride, int rounds
 // Each stream runs 1280 bytes ahead of the last, so that they do not compete for one cache set.
-#define place(n) ((size_t)(n) * part + ((at + (n) * (320 / LANES)) & (part - 1)))
-#define WALK(visit)                                                                        \
-    uint at = (uint)get_group_id(0) * group_stride + (uint)get_local_id(0) * item_stride;  \
-    for (int done = 0; done < rounds; done++, at += round_stride) {                        \
-        STREAMS(visit)                                                                     \
+#define place(n) (((size_t)(n) * part + ((at + (n) * (320 / LANES)) & (part - 1))) * SPACING)
+#define WALK(visit)                                                                   \
+    const uint start = (uint)get_group_id(0) * group_stride;                          \
+    const uint first = start + (uint)get_local_id(0) * item_stride;                   \
+    for (int done = 0; done < rounds; done++) {                                       \
+        const uint turn = STAGGERED ? (done + start / part * 3) & (rounds - 1) : done; \
+        const uint at = first + turn * round_stride;                                  \
+        STREAMS(visit)                                                                \
     }
 
 #undef store

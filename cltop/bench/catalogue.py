@@ -15,10 +15,14 @@ WIDTHS = (1, 2, 4, 8, 16)
 SWEEP = {f"sweep-{size(1 << power).replace(' ', '')}": 1 << power for power in range(14, 30)}
 TRANSFERS = ("write", "read", "write-nonblocking", "read-nonblocking")
 MAPPINGS = ("map", "copy-from-mapped", "unmap", "copy-to-mapped")
+PINNED = ("pinned-write", "pinned-read", "pinned-both")
+STRIDED = ("strided-read", "strided-write")
 TIME_UNITS = ("ns", "us", "ms", "s")
 
 # A figure of its own, a point of a sweep over working sets, or a stage of a pipeline.
 RowShape = Literal["row", "sweep", "stage"]
+# On the device alone, or then again on another OpenCL CPU device, as its baseline.
+Runner = Literal["alone", "against-cpu"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Arithmetic:
     """What a compute test instantiates kernels/compute.cl with."""
 
     scalar: str  # the OpenCL C type of an accumulator
-    recurrence: str  # a key of measure.recurrences.RECURRENCES
+    recurrence: str  # a key of families.recurrences.RECURRENCES
     forms: tuple[str, ...]  # ways to write the step, for the tuner; the likeliest first
     operations: int = 2  # per step and lane
     extension: str = ""
@@ -40,7 +44,7 @@ class Test:
     title: str
     description: str
     unit: str
-    family: str  # the module of cltop.bench.measure that runs it
+    family: str  # the module of cltop.bench.families that runs it
     variants: tuple[str, ...] = ()
     classic: tuple[str, ...] = ()  # the variants that clpeak 1 has too
     quick: Callable[[Device], tuple[str, ...]] | None = None  # the variants of a quick run, if not all
@@ -49,6 +53,11 @@ class Test:
     lower_is_better: bool = False
     has_peak: bool = True  # hardware sets a limit to speak of, be it known or not
     shape: RowShape = "row"  # of its variants, but for those of SWEEP
+    runner: Runner = "alone"
+
+    def headline(self, device: Device) -> str:
+        """The variant that should be this device's best."""
+        return (self.quick(device) if self.quick else self.variants)[0]
 
     def row(self, variant: str, status: Status, reason: str = "", **fields: Any) -> Result:
         return Result(test=self.name, variant=variant, unit=self.unit, status=status, reason=reason, **fields)
@@ -62,10 +71,6 @@ def width_of(variant: str) -> int:
     return int(variant.removeprefix(variant.rstrip(digits)) or 1)
 
 
-def is_cpu(device: Device) -> bool:
-    return "CL_DEVICE_TYPE_CPU" in device.names("CL_DEVICE_TYPE")
-
-
 def device_width(device: Device, kind: Literal["NATIVE", "PREFERRED"], scalar: str) -> int:
     return device.number(f"CL_DEVICE_{kind}_VECTOR_WIDTH_{scalar.removeprefix('u').upper()}") or 1
 
@@ -73,14 +78,25 @@ def device_width(device: Device, kind: Literal["NATIVE", "PREFERRED"], scalar: s
 def _likely_width(device: Device, scalar: str) -> int:
     """The vector width at which a device should compute fastest."""
     preferred = device_width(device, "PREFERRED", scalar)
-    packed = 2 if scalar in ("half", "ushort") and not is_cpu(device) else 1  # GPUs pair 16-bit values
-    return max(width for width in WIDTHS if width <= max(preferred, packed))
+    if not device.is_cpu:  # GPUs pair 16-bit values; Intel's prefer wide vectors that they only take apart
+        preferred = min(4, max(preferred, 2 if scalar in ("half", "ushort") else 1))
+    return max(width for width in WIDTHS if width <= preferred)
+
+
+def _capability(device: Device) -> tuple[int, ...]:
+    return tuple(device.number(f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV") or 0 for part in ("MAJOR", "MINOR"))
 
 
 def has_dp4a(device: Device) -> bool:
     """NVIDIA's dot product instruction, which inline PTX reaches from compute capability 6.1."""
-    major, minor = (device.number(f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV") for part in ("MAJOR", "MINOR"))
-    return (major or 0, minor or 0) >= (6, 1)
+    return _capability(device) >= (6, 1)
+
+
+def _offers(device: Device, extension: str) -> bool:
+    """From Pascal and driver 520 on, NVIDIA compiles half precision without listing it."""
+    release = device.text("CL_DRIVER_VERSION").partition(".")[0]
+    unlisted = _capability(device) >= (6, 0) and release.isdecimal() and int(release[:9]) >= 520
+    return extension in ("", *device.extensions) or (extension == "cl_khr_fp16" and unlisted)
 
 
 def _widths(prefix: str) -> tuple[str, ...]:
@@ -88,7 +104,7 @@ def _widths(prefix: str) -> tuple[str, ...]:
 
 
 def _load_variant(device: Device) -> tuple[str, ...]:
-    return ("float16" if is_cpu(device) else "float4",)
+    return ("float16" if device.is_cpu else "float4",)
 
 
 def _compute(
@@ -104,7 +120,7 @@ def _compute(
         variants=_widths(prefix),
         classic=_widths(prefix) if classic else (),
         quick=lambda device: (vector_name(prefix, _likely_width(device, arithmetic.scalar)),),
-        lacks=lambda device: f"the device lacks {needed}" if needed not in ("", *device.extensions) else "",
+        lacks=lambda device: "" if _offers(device, needed) else f"the device lacks {needed}",
         arithmetic=arithmetic,
     )
 
@@ -161,7 +177,7 @@ TESTS = (
         "24-bit integer",
         "The mad24 function, which some GPUs run faster than a full 32-bit multiply.",
         "int",
-        Arithmetic("uint", "ring24", ("mad24",)),
+        Arithmetic("uint", "ring24", ("mad24", "mad24_halves")),
         classic=True,
     ),
     _compute(
@@ -194,7 +210,7 @@ TESTS = (
         "Kernels read, write and copy the device's main memory. A sweep over sizes shows its caches.",
         "GB/s",
         "global_memory",
-        variants=(*_widths("float"), "write", "copy", *SWEEP),
+        variants=(*_widths("float"), "write", "copy", *STRIDED, *SWEEP),
         classic=_widths("float"),
         quick=_load_variant,
     ),
@@ -222,9 +238,9 @@ TESTS = (
         "Moving data between the program's memory and the device's.",
         "GB/s",
         "transfer",
-        variants=TRANSFERS + MAPPINGS,
+        variants=TRANSFERS + MAPPINGS + PINNED,
         classic=TRANSFERS + MAPPINGS,
-        quick=lambda device: ("write", "read"),
+        quick=lambda device: (*(() if device.is_cpu else PINNED[:2]), "write", "read"),
         has_peak=False,
     ),
     Test(
@@ -243,16 +259,17 @@ TESTS = (
         "Photo pipeline",
         "Develops a raw photo stage by stage, on the device and on the CPU.",
         "ms",
-        "pipeline",
+        "pipeline.benchmark",
         variants=STAGE_VARIANTS,
         lower_is_better=True,
         has_peak=False,
         shape="stage",
+        runner="against-cpu",
     ),
 )
 BY_NAME = {test.name: test for test in TESTS}
 CLASSIC = tuple(test.name for test in TESTS if test.classic)
-DEFAULT = tuple(test.name for test in TESTS if test.name != "pipeline")
+DEFAULT = tuple(test.name for test in TESTS if test.runner == "alone")
 CHOICES = (*BY_NAME, "classic")
 
 
@@ -276,5 +293,6 @@ def planned_rows(device: Device, options: Options) -> dict[str, tuple[str, ...]]
     for test in TESTS:
         if test.name in options.tests or (test.classic and "classic" in options.tests):
             variants = test.variants if test.name in options.tests else test.classic
-            plan[test.name] = test.quick(device) if options.quick and test.quick else variants
+            wanted = test.quick(device) if options.quick and test.quick else variants
+            plan[test.name] = tuple(variant for variant in variants if variant in wanted)
     return plan

@@ -5,24 +5,47 @@ from msgspec import Struct
 from cltop.bench.options import Options
 from cltop.model import Device, Result
 
+# The key of the simplest kernel of all. Where even that one is dropped, no other is launched.
+ANY_KERNEL = "any kernel"
 
-class Request(Struct, frozen=True):
+
+class Visit(Struct, frozen=True):
+    """One row to measure."""
+
+    test: str
+    variant: str
+    early: bool = False  # a first look, untuned; the row is visited again later
+
+
+class Order(Struct, frozen=True):
+    """The child answers each visit with one Visited, in turn."""
+
     device: Device
     options: Options
-    plan: dict[str, tuple[str, ...]]  # test names and their variants, in order
-    after_failure: bool  # build each test's kernels apart, so that one bad kernel fails one test
+    visits: tuple[Visit, ...]
+    dropped: dict[str, str] = {}  # what must not be tried again, by key, and why
+    suspects: frozenset[str] = frozenset()  # kernels of a program whose build ended a child
+    after_death: bool = False
+    photo: tuple[int, int] | None = None  # the pipeline's size, where it has to be another device's
 
 
-class Ready(Struct, frozen=True, tag=True):
-    """From here on, a failure belongs to the current test. Before the first, the device did not open."""
+class Trying(Struct, frozen=True, tag=True):
+    """What a death would now be laid on: a candidate, or the kernels of a build. With no keys, the test.
+
+    Before the first, the device has not opened.
+    """
+
+    keys: tuple[str, ...] = ()
 
 
-class Building(Struct, frozen=True, tag=True):
-    """Several tests' kernels are being built together, so a failure cannot be laid on any one."""
+class Lost(Struct, frozen=True, tag=True):
+    """The device runs no kernel any more."""
+
+    reason: str
 
 
-class Row(Struct, frozen=True, tag=True):
+class Visited(Struct, frozen=True, tag=True):
     result: Result
 
 
-Event = Ready | Building | Row
+Event = Trying | Lost | Visited

@@ -1,135 +1,113 @@
-"""Runs benchmarks in child processes and streams their rows. No driver is loaded here."""
+"""Runs the chosen tests on each device, and streams their rows. No driver is loaded here."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from itertools import groupby
 
-from cltop.bench.catalogue import BY_NAME, planned_rows
+from msgspec.structs import replace
+
+from cltop.bench.baseline import against_cpu
+from cltop.bench.catalogue import BY_NAME, Runner, lower_is_better, planned_rows
 from cltop.bench.events import Measured, Started
 from cltop.bench.options import Options
 from cltop.bench.peak import Peaks
-from cltop.bench.protocol import Building, Event, Request, Row
-from cltop.child.parent import Cancelled, ChildFailed, run_child
-from cltop.model import Device, Result, Snapshot, Status
-from cltop.probe.isolation import isolated_environment
+from cltop.bench.protocol import Visit
+from cltop.bench.supervisor import Supervisor
+from cltop.child.parent import Cancelled
+from cltop.model import Device, Result, Snapshot
 
-DEADLINE_SECONDS = 60.0  # for one row, a slow compiler included
-HANGS_TO_GIVE_UP = 2
+FIRST_LOOK_NOTE = "first look: not tuned yet, and few samples"
+
+Variants = dict[str, tuple[str, ...]]  # by test
+# The name of a test as it starts, or a row and whether it is final.
+Progress = str | tuple[Result, bool]
 
 
 def run_benchmarks(
     snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: threading.Event
 ) -> Generator[Started | Measured, None, None]:
-    """Every planned row comes exactly once, whatever happens: after a cancel, as `cancelled`."""
-    runs = [_DeviceRun(snapshot, device, options, cancel) for device in devices]
-    planned = sum(run.rows_left for run in runs)
-    for run in runs:
-        peaks = Peaks(run.device, cancel)
-        for step in run.steps():
-            fraction = 1 - sum(each.rows_left for each in runs) / planned
-            if isinstance(step, Result):
-                yield Measured(run.device, peaks.add_to(step), fraction)
-            else:
-                yield Started(run.device, step, fraction)
+    """Every planned row comes as final exactly once, whatever happens: after a cancel, as `cancelled`."""
+    plans = [planned_rows(device, options) for device in devices]
+    planned, done = sum(len(variants) for plan in plans for variants in plan.values()), 0
+    for device, plan in zip(devices, plans, strict=True):
+        peaks = Peaks(device, cancel)
+        with closing(_device_rows(snapshot, Supervisor(device, options, cancel), plan)) as steps:
+            for step in steps:
+                if isinstance(step, str):
+                    yield Started(device, step, done / planned)
+                else:
+                    row, final = step
+                    done += final
+                    yield Measured(device, peaks.add_to(row), done / planned, final)
 
 
-class _DeviceRun:
-    """Works through one device's plan, with a new child after each one that fails."""
+def _device_rows(
+    snapshot: Snapshot, supervisor: Supervisor, plan: Variants
+) -> Generator[Progress, None, None]:
+    # Each row that is not final yet, and the figure that it has so far.
+    owed: dict[tuple[str, str], Result | None] = {(name, v): None for name in plan for v in plan[name]}
+    try:
+        for runner, names in groupby(plan if supervisor.device.address else (), lambda n: BY_NAME[n].runner):
+            with closing(
+                RUNNERS[runner](snapshot, supervisor, {name: plan[name] for name in names})
+            ) as steps:
+                for step in steps:
+                    if not isinstance(step, str):
+                        row, final = step
+                        owed[row.test, row.variant] = row
+                        if final:
+                            del owed[row.test, row.variant]
+                    yield step
+    except Cancelled:
+        for (name, variant), so_far in owed.items():
+            yield so_far or BY_NAME[name].row(variant, "cancelled"), True
+    else:
+        for name, variant in owed:
+            yield BY_NAME[name].row(variant, "failed", "the device is from a file, not this machine"), True
 
-    def __init__(self, snapshot: Snapshot, device: Device, options: Options, cancel: threading.Event) -> None:
-        self.snapshot, self.device, self.options, self.cancel = snapshot, device, options, cancel
-        self.left = {name: list(variants) for name, variants in planned_rows(device, options).items()}
-        self.after_failure = False
-        self.hangs = 0
 
-    @property
-    def rows_left(self) -> int:
-        return sum(map(len, self.left.values()))
+def _alone(snapshot: Snapshot, supervisor: Supervisor, plan: Variants) -> Generator[Progress, None, None]:
+    """All headlines first, and then every row in turn. So a headline is measured twice, seconds apart."""
+    device = supervisor.device
+    able = [name for name in plan if not BY_NAME[name].lacks(device)]
+    headlines = [] if supervisor.options.quick else [(name, BY_NAME[name].headline(device)) for name in able]
+    early = [Visit(name, variant, early=True) for name, variant in headlines if variant in plan[name]]
+    visits = [*early, *(Visit(name, variant) for name in able for variant in plan[name])]
+    first_looks = {}
+    with closing(supervisor.rows(visits)) as rows:
+        if early:
+            yield next(iter(plan))
+        for _ in early:
+            if (row := next(rows)).status == "ok":
+                first_looks[row.test, row.variant] = row
+                yield (
+                    replace(row, notes=(*row.notes, FIRST_LOOK_NOTE), config=row.config | {"quick": True}),
+                    False,
+                )
+        for index, (name, variants) in enumerate(plan.items()):
+            if index or not early:
+                yield name
+            for variant in variants:
+                if reason := BY_NAME[name].lacks(device):
+                    yield BY_NAME[name].row(variant, "unsupported", reason), True
+                else:
+                    yield _better(next(rows), first_looks.get((name, variant))), True
 
-    def steps(self) -> Iterator[str | Result]:
-        """The name of each test as it starts, and each row."""
-        try:
-            yield from self._tests()
-        except Cancelled:
-            yield from self._settle(list(self.left), "cancelled")
 
-    def _tests(self) -> Iterator[str | Result]:
-        if self.device.address is None:
-            yield from self._settle(list(self.left), "failed", "the device is from a file, not this machine")
-        while self.left:
-            yield from self._announce()
-            if "pipeline" in self.left and len(self.left) == 1:
-                yield from self._pipeline()
-            elif self.left:
-                yield from self._child()
+def _better(row: Result, first_look: Result | None) -> Result:
+    """A disturbance only ever slows a figure. But a smaller working set may have been in a cache."""
+    if not (first_look and first_look.value and row.value) or "dropped" in row.config:
+        return row
+    if first_look.config.get("working_set_bytes", 0) < row.config.get("working_set_bytes", 0):
+        return row
+    if (first_look.value < row.value) != lower_is_better(row):
+        return row
+    tried = {key: value for key, value in row.config.items() if key == "configurations_tried"}
+    return replace(first_look, config=first_look.config | tried)
 
-    def _announce(self) -> Iterator[str | Result]:
-        """Start the next test that the device can run."""
-        for name in list(self.left):
-            if self.cancel.is_set():
-                raise Cancelled
-            yield name
-            if not (reason := BY_NAME[name].lacks(self.device)):
-                return
-            yield from self._settle([name], "unsupported", reason)
 
-    def _child(self) -> Iterator[str | Result]:
-        assert self.device.address
-        plan = {
-            name: tuple(variants)
-            for name, variants in self.left.items()
-            if name != "pipeline" and not BY_NAME[name].lacks(self.device)
-        }
-        events = run_child(
-            "cltop.bench.measure",
-            Request(self.device, self.options, plan, self.after_failure),
-            Event,
-            env=isolated_environment(self.device.address),
-            deadline=DEADLINE_SECONDS,
-            cancel=self.cancel,
-            low_priority=self.options.low_priority,
-        )
-        event: Event | None = None
-        try:
-            with closing(events):
-                for event in events:
-                    if isinstance(event, Row):
-                        yield self._tick(event.result)
-                        if not plan.keys() & self.left.keys():
-                            return
-                        if event.result.test not in self.left:
-                            yield from self._announce()
-        except ChildFailed as failure:
-            yield from self._fail(failure, [name for name in plan if name in self.left], event)
-
-    def _fail(self, failure: ChildFailed, unfinished: list[str], last: Event | None) -> Iterator[Result]:
-        self.after_failure = True
-        if last is None:
-            yield from self._settle(unfinished, "failed", failure.account)
-        elif not isinstance(last, Building):  # else the next child builds them apart, and finds the culprit
-            yield from self._settle(unfinished[:1], "failed", failure.account)
-            self.hangs += failure.status == "hung"
-            if self.hangs >= HANGS_TO_GIVE_UP:
-                reason = f"not run: the driver hung {self.hangs} times"
-                yield from self._settle(unfinished[1:], "failed", reason)
-
-    def _pipeline(self) -> Iterator[Result]:
-        from cltop.bench.families.pipeline.run import run_pipeline
-
-        for result in run_pipeline(self.snapshot, self.device, self.options, self.cancel):
-            yield self._tick(result)
-        self.left.clear()
-
-    def _settle(self, names: list[str], status: Status, reason: str = "") -> Iterator[Result]:
-        """End these tests: each row that they still owe gets the status."""
-        for name in names:
-            for variant in tuple(self.left[name]):
-                yield self._tick(BY_NAME[name].row(variant, status, reason))
-
-    def _tick(self, result: Result) -> Result:
-        owed = [variant for variant in self.left.get(result.test, ()) if variant != result.variant]
-        if owed:
-            self.left[result.test] = owed
-        else:
-            self.left.pop(result.test, None)
-        return result
+RUNNERS: dict[Runner, Callable[[Snapshot, Supervisor, Variants], Generator[Progress, None, None]]] = {
+    "alone": _alone,
+    "against-cpu": against_cpu,
+}

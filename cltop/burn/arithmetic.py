@@ -1,6 +1,7 @@
 """The burn's arithmetic: the fp32 test's kernel, launched without pause. For children only."""
 
 from functools import partial
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,8 @@ from cltop.bench.catalogue import BY_NAME, width_of
 from cltop.bench.families.compute import DISTINCT_ITEMS, Compute
 from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.session import Array
-from cltop.bench.measure.tuner import Config, search
+from cltop.bench.measure.tuner import Config, candidates, search
 from cltop.bench.measure.workload import Shape, Workload
-from cltop.bench.timing import timed
 from cltop.burn.checker import BATCH_SECONDS, LAUNCH_SECONDS, MOST_CHECKS, Checker, Inspection, Planted
 from cltop.burn.protocol import Batch
 from cltop.child import ForeignError
@@ -62,7 +62,7 @@ class ArithmeticLoad:
         for variant in dict.fromkeys([compute.lead, *["float4"] * (tuned and not self.session.is_cpu)]):
             axes = compute.axes(variant)
             if tuned:
-                search(axes, partial(score, variant), SEARCH_SECONDS)
+                search(candidates(axes)[0], axes, partial(score, variant), SEARCH_SECONDS, perf_counter)
             if not setups:
                 score(variant, {name: values[0] for name, values in axes.items()})
         if not setups:
@@ -84,9 +84,9 @@ class ArithmeticLoad:
 
     def _verified(self, workload: Workload, width: int, shape: Shape) -> Setup | None:
         workload.prepare(shape)
-        seconds = timed(self.session.queue, lambda: workload.enqueue(shape)).host
+        seconds = self.session.stopwatch.time(lambda: workload.enqueue(shape)).host
         repeats = self.session.output.read(np.uint32).reshape(-1, min(shape.items, DISTINCT_ITEMS) * width)
-        right = workload.is_right(shape) and np.all(repeats == repeats[0])
+        right = workload.is_right(shape, repeats.view(np.float32)) and np.all(repeats == repeats[0])
         return Setup(workload, width, shape, seconds, repeats[0].copy()) if right else None
 
     @property

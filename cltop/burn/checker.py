@@ -8,7 +8,6 @@ import pyopencl as cl
 
 from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.session import Session
-from cltop.bench.timing import timed
 from cltop.burn.protocol import Batch
 from cltop.kernels import source
 from cltop.model.burn import BurnTest, Fault
@@ -63,7 +62,9 @@ class Checker:
         """The time that they took, and what each found. All of it is entered in `batch`."""
         queue, found = self.session.queue, np.empty_like(self._blank)
         cl.enqueue_copy(queue, self.tallies, self._blank)
-        timing = timed(queue, lambda: [e for slot, i in enumerate(inspections) for e in i.enqueue(slot)])
+        timing = self.session.stopwatch.time(
+            lambda: [e for slot, i in enumerate(inspections) for e in i.enqueue(slot)]
+        )
         cl.enqueue_copy(queue, found, self.tallies)
         faults = [_judge(each, Tally(*row)) for each, row in zip(inspections, found.tolist(), strict=False)]
         batch.launches += len(inspections)

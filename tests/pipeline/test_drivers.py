@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cltop.bench.families.pipeline.stages import VARIANTS
+from cltop.model import Device
 from cltop.present import pipeline as display
 from support.drivers import REAL_DRIVERS
 
@@ -65,8 +66,8 @@ def test_a_memory_limit_forces_tiles_and_the_table_shows_their_cost(use_driver, 
     denoise = rows["denoise"]
     assert denoise.stage.tiles > 1
     assert denoise.stage.transfer_ms < denoise.stage.tiling_ms < denoise.stage.transfer_ms + denoise.value
-    header, table = display.table(rows.values())
-    shown = dict(zip(header, table[2], strict=True))
+    columns, table = display.stage_table(Device(id="0:0"), rows.values())
+    shown = {column.title: cell for column, cell in zip(columns, table[2].cells, strict=True)}
     assert shown["Tiles"] == str(denoise.stage.tiles)
     assert shown["Tiling"] == display.duration(denoise.stage.tiling_ms)
 

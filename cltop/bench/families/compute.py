@@ -10,12 +10,13 @@ from cltop.bench.catalogue import Arithmetic, device_width, has_dp4a, vector_nam
 from cltop.bench.families.recurrences import CYCLE_ADDEND, RECURRENCES
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.session import Array, Session
+from cltop.bench.measure.session import ITEM_GRAIN, Array, Session
 from cltop.bench.measure.tuner import Axes, Config
-from cltop.bench.measure.workload import Shape, Workload, doubling
+from cltop.bench.measure.workload import NoFigure, Shape, Workload, filling_first
+from cltop.opencl.compiler import BuildFailed
 
 DTYPES = {"float": "f4", "double": "f8", "half": "f2", "uint": "u4", "ushort": "u2", "uchar": "u1"}
-DISTINCT_ITEMS = 8  # work-items repeat their seeds after this many, which keeps numpy's share small
+DISTINCT_ITEMS = ITEM_GRAIN  # work-items repeat their seeds after this many, which keeps numpy's share small
 # Steps in a round. A GPU pays for the loop's own instructions; a CPU runs them on other ports.
 # Both are odd, as is the number of rounds, so that a two-value cycle does not end where it began.
 CPU_UNROLL, GPU_UNROLL = 3, 31
@@ -29,12 +30,14 @@ class Compute(TunedBenchmark):
 
     def axes(self, variant: str) -> Axes:
         return {
-            "form": tuple(filter(self._offers, self.arithmetic.forms)),
+            "form": tuple(form for form in self.arithmetic.forms if self._offers(form, width_of(variant))),
             "chains": self._chain_counts(width_of(variant)),
             "work_group": self.session.group_sizes,
         }
 
-    def _offers(self, form: str) -> bool:
+    def _offers(self, form: str, width: int) -> bool:
+        if form == "mad24_halves":
+            return width > 1
         if form == "dp4a":
             return has_dp4a(self.session.device)
         return not form.startswith("dot") or "cl_khr_integer_dot_product" in self.session.device.extensions
@@ -42,12 +45,22 @@ class Compute(TunedBenchmark):
     def _chain_counts(self, width: int) -> tuple[int, ...]:
         """Enough chains to hide an instruction's latency, and few enough to stay in registers."""
         device, scalar = self.session.device, self.arithmetic.scalar
-        if self.session.is_cpu and width == device_width(device, "PREFERRED", scalar) == 1:
+        if not self.session.is_cpu:
+            # Each lane takes a register of its own, whatever native width a GPU reports.
+            registers = width * max(1, np.dtype(DTYPES[scalar]).itemsize // 4)
+            return (
+                (8, 4, 16)
+                if registers <= 1
+                else (4, 2, 8)
+                if registers <= 4
+                else (2, 4)
+                if registers <= 8
+                else (2,)
+            )
+        if width == device_width(device, "PREFERRED", scalar) == 1:
             width = device_width(device, "NATIVE", "float")  # it runs this many work-items side by side
-        registers = width / device_width(device, "NATIVE", scalar)  # that one chain takes
-        if self.session.is_cpu:
-            return (12, 6) if registers <= 1 else (6, 12) if registers <= 2 else (3, 6)
-        return (8, 4, 16) if registers <= 1 else (4, 2, 8) if registers <= 4 else (2, 4)
+        vectors = width / device_width(device, "NATIVE", scalar)  # registers that one chain takes
+        return (12, 6) if vectors <= 1 else (6, 12) if vectors <= 2 else (3, 6)
 
     def template(self, variant: str, config: Config) -> Template:
         scalar, width, chains = self.arithmetic.scalar, width_of(variant), config["chains"]
@@ -69,7 +82,12 @@ class Compute(TunedBenchmark):
         return Template(("compute",), tuple(macros.items()), self.arithmetic.extension, options)
 
     def workload(self, variant: str, config: Config) -> Workload:
-        kernel = self.session.programs.kernel(self.template(variant, config))
+        try:
+            kernel = self.session.programs.kernel(self.template(variant, config))
+        except BuildFailed:
+            if (needed := self.arithmetic.extension) in ("", *self.session.device.extensions):
+                raise
+            raise NoFigure("unsupported", f"the device lacks {needed}") from None  # it never promised it
         return Chains(self.session, kernel, self.arithmetic, width_of(variant), config)
 
 
@@ -91,9 +109,9 @@ class Chains(Workload):
         self.expected: dict[int, Array] = {}
         # Occupy every compute unit first. Then long loops dwarf each item's loads and its store.
         most_items = session.output.capacity // self.seeds[0].nbytes
-        self.ladder = doubling(
-            Shape(self.group, rounds=4),
-            ("items", min(most_items, session.occupying(self.group))),
+        self.ladder = filling_first(
+            session.filling(self.group, most_items),
+            4,
             ("rounds", self.recurrence.most_steps / _unroll(session)),
             ("items", most_items),
         )
@@ -112,12 +130,16 @@ class Chains(Workload):
     def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
         return self.session.launch(self.kernel, shape.items, self.group)
 
-    def is_right(self, shape: Shape) -> bool:
+    def answer(self, shape: Shape) -> Array:
+        return self.session.output.read(self.seeds.dtype)
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
         if shape.rounds not in self.expected:
             self.expected[shape.rounds] = self._follow(shape)
         expected = self.expected[shape.rounds][: shape.items]
-        answer = self.session.output.read(self.seeds.dtype).reshape(-1, expected.size)
-        return self.recurrence.matches(answer, expected.ravel(), self._steps(shape))
+        return self.recurrence.matches(
+            answer.reshape(-1, expected.size), expected.ravel(), self._steps(shape)
+        )
 
     def _follow(self, shape: Shape) -> Array:
         state = np.stack([self.seeds[chain : chain + DISTINCT_ITEMS] for chain in range(self.chains)])

@@ -1,4 +1,4 @@
-"""Global memory: reads at each width, writes, copies, and reads over a sweep of working sets."""
+"""Global memory: reads at each width, writes, copies, strided access, and a sweep of working sets."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,21 +7,26 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from cltop.bench.catalogue import SWEEP, vector_name, width_of
+from cltop.bench.catalogue import STRIDED, SWEEP, vector_name, width_of
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.noise import CHUNK_BYTES, NOISE_WORDS, WORD, Noise, word_sum
 from cltop.bench.measure.programs import Template
 from cltop.bench.measure.sampling import LONGEST_LAUNCH
-from cltop.bench.measure.session import Session
+from cltop.bench.measure.session import Array, Session
 from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import MOST_LAUNCHES, NoFigure, Shape, Workload, doubling
 from cltop.bench.memory import MIB
 from cltop.text import size
 
 CONTIGUOUS_RUN_BYTES = 16 << 10  # of each stream, for one work-item
-# One launch passes over a set this small many times. Over a larger one, two passes under way
-# at once would share each fetch from memory, so that takes several launches.
-MOST_WRAPPED_BYTES, WRAPPED_VOLUME = 16 * MIB, 1024 * MIB
+STRIDE_BYTES = 128  # between two words of a strided row: a cache line or more on every device
+# One launch passes over its set until it has moved this much, so that the gaps between launches vanish.
+CPU_VOLUME, GPU_VOLUME = 1024 * MIB, 4096 * MIB
+# Over a larger set, a CPU's threads could be in step on different passes, and share each fetch.
+MOST_WRAPPED_ON_CPU = 16 * MIB
+OPERATIONS = {"write": "WRITE", "strided-write": "WRITE", "copy": "COPY"}  # every other row reads
+COMPARE = Template(("compare",))
+COMPARED_WORDS = 256  # by one work-item
 
 
 class Source:
@@ -33,17 +38,12 @@ class Source:
         wanted = (512 if session.is_cpu else 1024) * MIB // (4 if session.quick else 1)
         self.capacity = session.room(wanted, 1 / 2)
         self.buffer = session.allocate(self.capacity)
-        self._sums: list[int] = []
+        self._filled = 0
 
     def fill(self, count: int) -> None:
-        for offset, words in self.noise.chunks(len(self._sums) * CHUNK_BYTES, max(count, CHUNK_BYTES)):
-            cl.enqueue_copy(self.session.queue, self.buffer, words, dst_offset=offset)
-            self._sums.append(word_sum(words))
-
-    def sum(self, count: int) -> int:
-        if count < CHUNK_BYTES:
-            return sum(word_sum(words) for _, words in self.noise.chunks(0, count))
-        return sum(self._sums[: count // CHUNK_BYTES])
+        for offset, words in self.noise.chunks(self._filled, max(count, CHUNK_BYTES)):
+            self.session.write(self.buffer, words, offset)
+            self._filled = offset + words.nbytes
 
 
 class GlobalMemory(TunedBenchmark):
@@ -56,21 +56,31 @@ class GlobalMemory(TunedBenchmark):
         return self.session.allocate(self.source.capacity // 2)
 
     def _width(self, variant: str) -> int:
-        return width_of(variant if variant.startswith("float") else self.lead)
+        return 1 if variant in STRIDED else width_of(variant if variant.startswith("float") else self.lead)
 
     def axes(self, variant: str) -> Axes:
         walk = {"pattern": self.session.patterns, "work_group": self.session.group_sizes}
-        if variant in ("write", "copy"):
-            return {**walk, "streams": (4,), "stores": ("cached", "streaming")}
+        if variant in OPERATIONS:
+            return {**walk, "streams": (4,), "stores": ("cached",) if variant in STRIDED else self._stores}
         # A CPU has few threads, so each must keep more loads in flight.
         streams = (8, 4) if self.session.is_cpu else (4, 8)
         return {**walk, "streams": streams if variant == self.lead else streams[:1]}
+
+    @property
+    def _stores(self) -> tuple[str, ...]:
+        """A CPU reads a line before it writes to it, unless the store is a streaming one."""
+        return ("streaming", "cached") if self.session.is_cpu else ("cached", "streaming")
+
+    def templates(self, variant: str) -> list[Template]:
+        return [*super().templates(variant), *([COMPARE] if variant in OPERATIONS else [])]
 
     def template(self, variant: str, config: Config) -> Template:
         macros = {
             "T": vector_name("uint", self._width(variant)),
             "LANES": self._width(variant),
-            variant.upper() if "stores" in config else "READ": 1,
+            "SPACING": _spacing(variant),
+            OPERATIONS.get(variant, "READ"): 1,
+            "STAGGERED": int(not self.session.is_cpu),
             "STREAMING": int(config.get("stores") == "streaming"),
             "STREAMS(f)": " ".join(f"f({stream})" for stream in range(config["streams"])),
             "NOISE_WORDS": NOISE_WORDS,
@@ -83,117 +93,146 @@ class GlobalMemory(TunedBenchmark):
                 "unsupported", f"there is memory for a set of {size(self.source.capacity)} at most"
             )
         kernel = self.session.programs.kernel(self.template(variant, config))
-        walk = Walk(self.session, kernel, self._width(variant), config)
-        if "stores" in config:
-            return Store(walk, self.source, self.target, copies=variant == "copy")
-        return Read(walk, self.source, SWEEP.get(variant))
+        layout = (self.source, kernel, self._width(variant) * WORD, _spacing(variant), config)
+        if variant in OPERATIONS:
+            return Store(*layout, self.target, copies=variant == "copy")
+        return Read(*layout, SWEEP.get(variant))
 
 
-class Walk:
-    """How a kernel's work-items share out a working set."""
+def _spacing(variant: str) -> int:
+    """Elements from one that is visited to the next."""
+    return STRIDE_BYTES // WORD if variant in STRIDED else 1
 
-    def __init__(self, session: Session, kernel: cl.Kernel, width: int, config: Config) -> None:
-        self.session, self.kernel, self.element = session, kernel, width * WORD
-        self.group = session.fit_group(kernel, config["work_group"])
-        self.round_bytes: int = config["streams"] * self.element  # that one work-item visits in a round
+
+class Walk(Workload):
+    """Work-items share out a set of `extent` bytes, of which they visit each `spacing`th element."""
+
+    def __init__(
+        self, source: Source, kernel: cl.Kernel, element: int, spacing: int, config: Config, extent: int
+    ) -> None:
+        self.session, self.source, self.kernel, self.spacing = source.session, source, kernel, spacing
+        self.group = self.session.fit_group(kernel, config["work_group"])
+        self.round_bytes: int = config["streams"] * element  # that one work-item visits in a round
         self.contiguous = config["pattern"] == "contiguous"
+        self.floor = self.whole = extent // spacing
+        self.ladder = self._ladder(element)
 
-    def volume(self, shape: Shape) -> int:
-        """Bytes that one launch visits."""
-        return shape.items * shape.rounds * self.round_bytes
-
-    def ladder(self, volume: int) -> list[Shape]:
-        rounds = CONTIGUOUS_RUN_BYTES // self.element if self.contiguous else max(4, 128 // self.element)
+    def _ladder(self, element: int) -> list[Shape]:
+        volume = GPU_VOLUME
+        if self.session.is_cpu:
+            volume = CPU_VOLUME if self.whole * self.spacing <= MOST_WRAPPED_ON_CPU else self.whole
         visits = volume // self.round_bytes
+        rounds = CONTIGUOUS_RUN_BYTES // (element * self.spacing) if self.contiguous else 128 // element
         rounds = max(4, min(rounds, visits // self.group))
         items = min(visits // rounds, self.session.output.capacity // WORD)
         stages = ("rounds", rounds), ("items", items), ("launches", MOST_LAUNCHES)
         return doubling(Shape(self.group, rounds=4), *stages)
 
-    def arguments(self, shape: Shape, working_set: int) -> tuple[int, ...]:
+    def moved(self, shape: Shape) -> int:
+        return shape.items * shape.rounds * self.round_bytes * shape.launches
+
+    def visited(self, shape: Shape) -> int:
+        """Bytes, each counted once."""
+        return min(self.whole, self.moved(shape) // shape.launches)
+
+    def arguments(self, shape: Shape) -> tuple[int, ...]:
         strides = (shape.rounds, 1) if self.contiguous else (1, self.group)
-        return working_set // self.round_bytes, self.group * shape.rounds, *strides, shape.rounds
-
-    def launch(self, shape: Shape) -> list[cl.Event]:
-        return self.session.launch(self.kernel, shape.items, self.group, shape.launches)
-
-    def describe(self, shape: Shape, working_set: int) -> dict[str, Any]:
-        return {"work_group": self.group, "work_items": shape.items, "working_set_bytes": working_set}
-
-
-class Read(Workload):
-    def __init__(self, walk: Walk, source: Source, exactly: int | None) -> None:
-        """Reads a set of `exactly` so many bytes, or else the largest that it can."""
-        self.walk, self.source, self.beyond_caches = walk, source, exactly is None
-        self.floor = wanted = exactly or source.capacity
-        self.ladder = walk.ladder(WRAPPED_VOLUME if wanted <= MOST_WRAPPED_BYTES else wanted)
-
-    def _working_set(self, shape: Shape) -> int:
-        return min(self.floor, self.walk.volume(shape))
+        return self.visited(shape) // self.round_bytes, self.group * shape.rounds, *strides, shape.rounds
 
     def work(self, shape: Shape) -> int:
-        return self.walk.volume(shape) * shape.launches
+        return self.moved(shape)
 
-    def prepare(self, shape: Shape) -> None:
-        session, count = self.walk.session, self._working_set(shape)
-        self.source.fill(count)
-        out = session.output.cleared(shape.items * WORD)
-        session.set_arguments(self.walk.kernel, self.source.buffer, out, *self.walk.arguments(shape, count))
+    def working_set(self, shape: Shape) -> int:
+        return self.visited(shape) * self.spacing
 
     def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
-        return self.walk.launch(shape)
+        return self.session.launch(self.kernel, shape.items, self.group, shape.launches)
 
-    def is_right(self, shape: Shape) -> bool:
-        count = self._working_set(shape)
-        expected = self.source.sum(count) * (self.work(shape) // count)
-        return word_sum(self.walk.session.output.read(np.uint32)) == expected % (1 << 32)
+    def answer(self, shape: Shape) -> Array:
+        return self.session.output.read(np.uint32)
 
     def describe(self, shape: Shape) -> dict[str, Any]:
-        return self.walk.describe(shape, self._working_set(shape))
+        stride = {"stride_bytes": STRIDE_BYTES} if self.spacing > 1 else {}
+        sizes = {"work_items": shape.items, "working_set_bytes": self.working_set(shape)}
+        return {"work_group": self.group, **sizes, **stride}
+
+
+class Read(Walk):
+    def __init__(
+        self,
+        source: Source,
+        kernel: cl.Kernel,
+        element: int,
+        spacing: int,
+        config: Config,
+        exactly: int | None,
+    ) -> None:
+        """Reads a set of `exactly` so many bytes, or else the largest that it can."""
+        super().__init__(source, kernel, element, spacing, config, exactly or source.capacity)
+        self.beyond_caches = exactly is None
+
+    def prepare(self, shape: Shape) -> None:
+        self.source.fill(self.working_set(shape))
+        out = self.session.output.cleared(shape.items * WORD)
+        self.session.set_arguments(self.kernel, self.source.buffer, out, *self.arguments(shape))
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        one_pass = self.source.noise.sum(self.working_set(shape), self.spacing)
+        return word_sum(answer) == one_pass * (self.moved(shape) // self.visited(shape)) % (1 << 32)
 
     def review(self, shape: Shape, seconds: float) -> None:
-        if not self.beyond_caches and self._working_set(shape) < self.floor:
-            raise NoFigure("unsupported", f"one pass would take this device over {LONGEST_LAUNCH:g} s")
+        if not self.beyond_caches and self.visited(shape) < self.whole:
+            reason = f"one pass would take this device over {LONGEST_LAUNCH:g} s"
+            raise NoFigure("unsupported", reason, too_slow=True)
 
 
-class Store(Workload):
+class Store(Walk):
     """Writes noise, or copies it. Each sample adds a new key, so an earlier one's output is wrong."""
 
     beyond_caches = True
 
-    def __init__(self, walk: Walk, source: Source, target: cl.Buffer, *, copies: bool) -> None:
-        self.walk, self.source, self.target = walk, source, target
+    def __init__(
+        self,
+        source: Source,
+        kernel: cl.Kernel,
+        element: int,
+        spacing: int,
+        config: Config,
+        target: cl.Buffer,
+        *,
+        copies: bool,
+    ) -> None:
+        super().__init__(source, kernel, element, spacing, config, source.capacity // 2)
+        self.target, self.key = target, 0
         self.traffic = 2 if copies else 1  # a copy reads each byte and writes it
-        self.ladder = walk.ladder(target.size)
-        self.floor = self._working_set(self.ladder[-1])
-        self.key = 0
-
-    def _working_set(self, shape: Shape) -> int:
-        return self.walk.volume(shape) * self.traffic
+        self.floor *= self.traffic
 
     def work(self, shape: Shape) -> int:
-        return self._working_set(shape) * shape.launches
+        return self.moved(shape) * self.traffic
+
+    def working_set(self, shape: Shape) -> int:
+        return super().working_set(shape) * self.traffic
 
     def prepare(self, shape: Shape) -> None:
-        session, count = self.walk.session, self.walk.volume(shape)
-        self.source.fill(count)
-        self.key = int(session.random.integers(1 << 31))
-        walk = self.walk.arguments(shape, count)
-        session.set_arguments(self.walk.kernel, self.source.buffer, self.target, *walk, self.key)
+        self.source.fill(self.visited(shape) * self.spacing)
+        self.key = int(self.session.random.integers(1, 1 << 31))
+        buffers = self.source.buffer, self.target
+        self.session.set_arguments(self.kernel, *buffers, *self.arguments(shape), self.key)
 
-    def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
-        return self.walk.launch(shape)
+    def answer(self, shape: Shape) -> Array:
+        session, count = self.session, self.visited(shape) // WORD
+        compare = session.programs.kernel(COMPARE)
+        group = session.fit_group(compare, min(count, session.group_sizes[0]))
+        words = min(COMPARED_WORDS, count // group)
+        strides = (words, 1) if session.is_cpu else (1, group)
+        out = session.output.cleared(count // words * WORD)
+        buffers = self.source.buffer, self.target
+        session.set_arguments(compare, *buffers, self.key, self.spacing, *strides, words, out)
+        session.launch(compare, count // words, group)
+        return session.output.read(np.uint32)
 
-    def is_right(self, shape: Shape) -> bool:
-        for offset, expected in self.source.noise.chunks(0, self.walk.volume(shape), self.key):
-            written = np.empty_like(expected)
-            cl.enqueue_copy(self.walk.session.queue, written, self.target, src_offset=offset)
-            if not np.array_equal(written, expected):
-                return False
-        return True
-
-    def describe(self, shape: Shape) -> dict[str, Any]:
-        return self.walk.describe(shape, self._working_set(shape))
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        return word_sum(answer) == self.visited(shape) // WORD
 
 
 BENCHMARK = GlobalMemory

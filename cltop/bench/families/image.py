@@ -10,7 +10,7 @@ import pyopencl as cl
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.noise import WORD, Noise, word_sum
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.session import Session, power_of_two_below
+from cltop.bench.measure.session import Array, Session, power_of_two_below
 from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import MOST_LAUNCHES, Shape, Workload, doubling
 from cltop.bench.memory import MIB
@@ -99,8 +99,11 @@ class PixelReads(Workload):
     def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
         return self.session.launch(self.kernel, shape.items, self.group, shape.launches)
 
-    def is_right(self, shape: Shape) -> bool:
-        return word_sum(self.session.output.read(np.uint32)) == self.picture.sum * shape.launches % (1 << 32)
+    def answer(self, shape: Shape) -> Array:
+        return self.session.output.read(np.uint32)
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        return word_sum(answer) == self.picture.sum * shape.launches % (1 << 32)
 
     def describe(self, shape: Shape) -> dict[str, Any]:
         return {"work_group": self.group, "work_items": shape.items, "working_set_bytes": _image_bytes(shape)}

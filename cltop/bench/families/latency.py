@@ -14,7 +14,7 @@ from cltop.bench.measure.pinning import unpinned
 from cltop.bench.measure.programs import Template
 from cltop.bench.measure.sampling import Figure, summarise
 from cltop.bench.measure.workload import NoFigure
-from cltop.bench.timing import CLOCK_DRIFT, event_span
+from cltop.bench.timing import CLOCK_DRIFT
 
 TEMPLATE = Template(("latency",))
 BATCHES, QUICK_BATCHES = (7, 0.02), (3, 0.008)  # how many, and the seconds of each
@@ -33,7 +33,7 @@ class Latency(Benchmark):
         return [TEMPLATE]
 
     def measure(self, variant: str) -> Figure:
-        count, seconds = QUICK_BATCHES if self.session.quick else BATCHES
+        count, seconds = QUICK_BATCHES if self.hasty else BATCHES
         self._batch(0)  # the first launch may compile
         with unpinned(self.session.device):
             batches = [self._batch(seconds) for _ in range(count)]
@@ -50,10 +50,11 @@ class Latency(Benchmark):
         events, starts, ends = zip(*self._launches(kernel, seconds), strict=True)
         if self.session.output.read(np.uint32)[0] != len(events):
             raise NoFigure("wrong", "the kernel did not run as often as it was launched")
+        span = self.session.stopwatch.span
         round_trip = median(end - start for start, end in zip(starts, ends, strict=True))
-        dispatch = median(event_span(event, "QUEUED", event, "START") or 0 for event in events)
+        dispatch = median(span(event, "QUEUED", event, "START") or 0 for event in events)
         # Over a whole batch the two clocks must tell the same time, to within the first and last trips.
-        whole = event_span(events[0], "QUEUED", events[-1], "END") or 0
+        whole = span(events[0], "QUEUED", events[-1], "END") or 0
         least, most = (starts[-1] - ends[0]) * (1 - CLOCK_DRIFT), (ends[-1] - starts[0]) * (1 + CLOCK_DRIFT)
         return Batch(round_trip, dispatch if least <= whole <= most and 0 < dispatch < round_trip else None)
 

@@ -10,9 +10,9 @@ from cltop.bench.catalogue import vector_name, width_of
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.session import Session
+from cltop.bench.measure.session import Array, Session
 from cltop.bench.measure.tuner import Axes, Config
-from cltop.bench.measure.workload import Shape, Workload, doubling
+from cltop.bench.measure.workload import Shape, Workload, filling_first
 
 TILE_BYTES = 8 << 10  # small enough for several groups to share one compute unit
 READS_PER_ROUND = 16
@@ -40,10 +40,10 @@ class TileReads(Workload):
         self.tile = session.random.integers(0, 1 << 32, (TILE_BYTES // (width * WORD), width), np.uint32)
         self.tile_buffer = session.upload(self.tile)
         # Enough rounds that, even in the tiniest launch, reading the tile outweighs filling it.
-        first = Shape(self.group, rounds=max(4, min(MOST_ROUNDS, len(self.tile) // self.group)))
+        rounds = max(4, min(MOST_ROUNDS, len(self.tile) // self.group))
         most_items = session.output.capacity // WORD
-        occupying = min(most_items, session.occupying(self.group))
-        self.ladder = doubling(first, ("items", occupying), ("rounds", MOST_ROUNDS), ("items", most_items))
+        counts = session.filling(self.group, most_items)
+        self.ladder = filling_first(counts, rounds, ("rounds", MOST_ROUNDS), ("items", most_items))
 
     def work(self, shape: Shape) -> int:
         return shape.items * shape.rounds * READS_PER_ROUND * (TILE_BYTES // len(self.tile))
@@ -55,13 +55,16 @@ class TileReads(Workload):
     def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
         return self.session.launch(self.kernel, shape.items, self.group)
 
-    def is_right(self, shape: Shape) -> bool:
+    def answer(self, shape: Shape) -> Array:
+        return self.session.output.read(np.uint32)
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
         elements, half = self.tile.sum(axis=1, dtype=np.uint32), len(self.tile) // 2
         reads = np.arange(half)[:, None] + np.arange(READS_PER_ROUND) * (half // READS_PER_ROUND)
         round_sums = elements[reads].sum(axis=1, dtype=np.uint32)
         starts = (np.arange(self.group)[:, None] + np.arange(shape.rounds) * HOP) % half
         expected = round_sums[starts].sum(axis=1, dtype=np.uint32)
-        return bool(np.all(self.session.output.read(np.uint32).reshape(-1, self.group) == expected))
+        return bool(np.all(answer.reshape(-1, self.group) == expected))
 
     def describe(self, shape: Shape) -> dict[str, Any]:
         return {"work_group": self.group, "work_items": shape.items, "tile_bytes": TILE_BYTES}

@@ -1,4 +1,4 @@
-"""Transfers between ordinary host memory and a buffer, timed as the calling program feels them."""
+"""Transfers between host memory and a buffer, timed as the calling program feels them."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,34 +8,47 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
+from cltop.bench.catalogue import PINNED
 from cltop.bench.measure.benchmark import Benchmark
 from cltop.bench.measure.noise import CHUNK_BYTES, WORD, Noise, word_sum
-from cltop.bench.measure.programs import Template
-from cltop.bench.measure.sampling import ORDINARY, QUICK, Figure, Sampler
-from cltop.bench.measure.session import Array, Session
+from cltop.bench.measure.sampling import LEAD, ORDINARY, QUICK, Figure, Sampler
+from cltop.bench.measure.session import PAGE_BYTES, Array, Session, aligned
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, doubling
 from cltop.bench.memory import MIB
 from cltop.text import figure, size
 
-PAGE_BYTES = 4096
 PAGE_WORDS = PAGE_BYTES // WORD
 TO_HOST = ("read", "read-nonblocking", "copy-from-mapped")
+HOST_COPIES = ("copy-from-mapped", "copy-to-mapped")
 # A real transfer over a fast bus can beat one core's memcpy a few times over, but not by this much.
 ZERO_COPY_FACTOR = 10
+HOST_SIDE = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+
+SHARED_NOTE = "crosses no bus: the device shares the host's memory"
+HOST_COPY_NOTE = "crosses no bus: this is a copy within the host's memory; the pinned rows cross it"
+
+
+def mapping(queue: cl.CommandQueue, buffer: cl.Buffer, flags: int, count: int) -> Array:
+    enqueue_map: Any = cl.enqueue_map_buffer  # its type stub leaves out the event that it returns
+    words: Array = enqueue_map(queue, buffer, flags, 0, (count // WORD,), np.uint32)[0]
+    return words
 
 
 class Ends:
     """Both ends of a transfer. They hold noise, and each page's first word is a stamp that tells its age."""
 
-    def __init__(self, session: Session) -> None:
-        self.session, self.queue, self.noise = session, session.queue, Noise(session.random)
-        self.capacity = session.room((64 if session.quick else 256) * MIB, 1 / 3)
-        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
-        self.buffer = cl.Buffer(session.context, flags, self.capacity)
+    def __init__(self, session: Session, queue: cl.CommandQueue, capacity: int, *, pinned: bool) -> None:
+        """As clpeak has them; or else pinned host memory, and a buffer in the device's own."""
+        self.session, self.queue, self.capacity = session, queue, capacity
+        self.noise, room = Noise(session.random), capacity + PAGE_BYTES
+        if pinned:
+            self.buffer, staging = session.allocate(capacity), cl.Buffer(session.context, HOST_SIDE, room)
+            memory = mapping(queue, staging, cl.map_flags.READ | cl.map_flags.WRITE, room)
+        else:
+            self.buffer = cl.Buffer(session.context, HOST_SIDE, capacity)
+            memory = aligned(room).view(np.uint32)
         # Start in mid-page: memcpy runs at a third of its speed on some CPUs if both ends nearly line up.
-        padded = np.empty(self.capacity + PAGE_BYTES, np.uint8)
-        start = (PAGE_BYTES // 2 - padded.ctypes.data) % PAGE_BYTES
-        self._host = padded[start : start + self.capacity].view(np.uint32)
+        self._host = memory[PAGE_WORDS // 2 :][: capacity // WORD]
         self._unstamped_sums: list[int] = []
 
     def host(self, count: int, stamp: int) -> Array:
@@ -57,44 +70,39 @@ class Ends:
         return int(self.session.random.integers(1 << 32))
 
 
-class Move(Workload):
-    """One way of moving data. Its `items` are bytes."""
+class Move:
+    """One way of moving data between two ends."""
 
-    beyond_caches = True
-
-    def __init__(self, ends: Ends, variant: str) -> None:
-        self.ends, self.variant, self.floor = ends, variant, ends.capacity
-        self.ladder = doubling(Shape(CHUNK_BYTES), ("items", ends.capacity))
+    def __init__(self, ends: Ends, way: str) -> None:
+        self.ends, self.way = ends, way
         self.mapped: Any = None
         self.loaded = self.stamp = 0  # how much the buffer holds, and the stamp that must arrive
 
-    def work(self, shape: Shape) -> int:
-        return shape.items
-
-    def prepare(self, shape: Shape) -> None:
+    def prepare(self, count: int) -> None:
         self.unmap()
-        ends, whole = self.ends, max(shape.items, CHUNK_BYTES)
-        if self.variant in (*TO_HOST, "map", "unmap") and self.loaded < whole:
+        ends, whole = self.ends, max(count, CHUNK_BYTES)
+        if self.way in (*TO_HOST, "map", "unmap") and self.loaded < whole:
             self.loaded, self.stamp = whole, ends.new_stamp()
             cl.enqueue_copy(ends.queue, ends.buffer, ends.host(whole, self.stamp))
         newest = ends.new_stamp()
-        self.host = ends.host(whole, newest)[: shape.items // WORD]
-        if self.variant not in (*TO_HOST, "map"):
+        self.host = ends.host(whole, newest)[: count // WORD]
+        if self.way not in (*TO_HOST, "map"):
             self.stamp = newest
-        if self.variant == "copy-from-mapped":
+        if self.way == "copy-from-mapped":
             self.map(cl.map_flags.READ)
-        elif self.variant in ("copy-to-mapped", "unmap"):
+        elif self.way in ("copy-to-mapped", "unmap"):
             self.map(cl.map_flags.WRITE)
-        if self.variant == "unmap":
+        if self.way == "unmap":
             self.mapped[::PAGE_WORDS] = self.stamp
 
-    def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
-        queue, buffer, blocking = self.ends.queue, self.ends.buffer, "nonblocking" not in self.variant
-        match self.variant:
+    def start(self) -> cl.Event | None:
+        """An event to wait for, if it may not have ended."""
+        queue, buffer, blocking = self.ends.queue, self.ends.buffer, "nonblocking" not in self.way
+        match self.way:
             case "write" | "write-nonblocking":
-                cl.enqueue_copy(queue, buffer, self.host, is_blocking=blocking).wait()
+                return cl.enqueue_copy(queue, buffer, self.host, is_blocking=blocking)
             case "read" | "read-nonblocking":
-                cl.enqueue_copy(queue, self.host, buffer, is_blocking=blocking).wait()
+                return cl.enqueue_copy(queue, self.host, buffer, is_blocking=blocking)
             case "map":
                 self.map(cl.map_flags.READ)
             case "unmap":
@@ -103,53 +111,132 @@ class Move(Workload):
                 np.copyto(self.host, self.mapped)
             case "copy-to-mapped":
                 np.copyto(self.mapped, self.host)
-        return ()
+        return None
 
-    def is_right(self, shape: Shape) -> bool:
-        if self.variant in TO_HOST:
+    def arrived(self) -> bool:
+        if self.way in TO_HOST:
             return self.ends.holds(self.host, self.stamp)
-        if self.variant != "map":
+        if self.way != "map":
             self.unmap()
             self.map(cl.map_flags.READ)
         return self.ends.holds(self.mapped, self.stamp)
 
+    def host_copy_seconds(self) -> float:
+        return min(repeat(lambda: np.copyto(self.host, self.mapped), number=1, repeat=2))
+
+    def map(self, flags: int) -> None:
+        self.mapped = mapping(self.ends.queue, self.ends.buffer, flags, self.host.nbytes)
+
+    def unmap(self) -> None:
+        if self.mapped is not None:
+            base, self.mapped = self.mapped.base, None
+            base.release(self.ends.queue).wait()
+
+
+class Moves(Workload):
+    """One move, or two at once. Its `items` are the bytes of each."""
+
+    beyond_caches, runs_kernels = True, False
+
+    def __init__(self, *moves: Move) -> None:
+        self.moves, self.session = moves, moves[0].ends.session
+        self.ladder = doubling(Shape(CHUNK_BYTES), ("items", moves[0].ends.capacity))
+        self.floor = self.work(self.ladder[-1])
+
+    def work(self, shape: Shape) -> int:
+        return shape.items * len(self.moves)
+
+    def prepare(self, shape: Shape) -> None:
+        for move in self.moves:
+            move.prepare(shape.items)
+
+    def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
+        events = [move.start() for move in self.moves]
+        for move in self.moves[1:]:  # a wait submits only its own queue
+            move.ends.queue.flush()
+        for event in filter(None, events):
+            event.wait()
+        return ()
+
+    def answer(self, shape: Shape) -> Array:
+        return np.array([move.arrived() for move in self.moves])
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        return bool(answer.all())
+
     def review(self, shape: Shape, seconds: float) -> None:
-        if self.variant not in ("map", "unmap"):
-            return
-        host_copy = min(repeat(lambda: np.copyto(self.host, self.mapped), number=1, repeat=2))
-        if seconds * ZERO_COPY_FACTOR < host_copy or not Sampler(self.ends.queue, self).scales(
-            shape, seconds
+        move = self.moves[0]
+        if move.way in ("map", "unmap") and (
+            seconds * ZERO_COPY_FACTOR < move.host_copy_seconds()
+            or not Sampler(self.session.stopwatch, self).scales(shape, seconds)
         ):
             took = f"the call took {figure(seconds * 1e6)} us for {size(shape.items)}"
             raise NoFigure("unsupported", f"zero-copy: {took}", zero_copy=True)
 
     def describe(self, shape: Shape) -> dict[str, Any]:
-        return {"transfer_bytes": shape.items, "working_set_bytes": 2 * shape.items}
-
-    def map(self, flags: cl.map_flags) -> None:
-        enqueue_map: Any = cl.enqueue_map_buffer  # its type stub leaves out the event that it returns
-        self.mapped, _ = enqueue_map(self.ends.queue, self.ends.buffer, flags, 0, self.host.shape, np.uint32)
-
-    def unmap(self) -> None:
-        if self.mapped is not None:
-            mapping, self.mapped = self.mapped.base, None
-            mapping.release(self.ends.queue).wait()
+        return {"transfer_bytes": self.work(shape), "working_set_bytes": 2 * self.work(shape)}
 
 
 class Transfer(Benchmark):
-    @cached_property
-    def ends(self) -> Ends:
-        return Ends(self.session)
+    runs_kernels = False
 
-    def templates(self, variant: str) -> list[Template]:
-        return []
+    @cached_property
+    def _capacity(self) -> int:
+        return self.session.room((64 if self.session.quick else 256) * MIB, 1 / 3)
+
+    @cached_property
+    def _ordinary(self) -> Ends:
+        return Ends(self.session, self.session.queue, self._capacity, pinned=False)
+
+    @cached_property
+    def _pinned(self) -> tuple[Ends, Ends]:
+        """One for each direction, each on a queue of its own."""
+        vars(self).pop("_ordinary", None)  # the pinned rows come last, and take its memory
+        up, down = self.session.queue, cl.CommandQueue(self.session.context)
+        half = max(CHUNK_BYTES, self._capacity // 2)
+        return Ends(self.session, up, half, pinned=True), Ends(self.session, down, half, pinned=True)
 
     def measure(self, variant: str) -> Figure:
-        move = Move(self.ends, variant)
+        crosses_bus = self._crosses_bus(variant)
+        found = self._sample(variant)
+        notes = () if crosses_bus or self.session.is_cpu else (self._why_no_bus,)
+        return found._replace(config=found.config | {"crosses_bus": crosses_bus}, notes=found.notes + notes)
+
+    def _sample(self, variant: str) -> Figure:
+        if variant in PINNED:
+            up, down = Move(self._pinned[0], "write-nonblocking"), Move(self._pinned[1], "read-nonblocking")
+            moves = dict(zip(PINNED, ((up,), (down,), (up, down)), strict=True))[variant]
+        else:
+            moves = (Move(self._ordinary, variant),)
+        headline = variant == self.test.headline(self.session.device)
         try:
-            return Sampler(self.session.queue, move).measure(QUICK if self.session.quick else ORDINARY)
+            effort = QUICK if self.hasty else LEAD if headline else ORDINARY
+            return Sampler(self.session.stopwatch, Moves(*moves)).measure(effort)
         finally:
-            move.unmap()
+            for move in moves:
+                move.unmap()
+
+    def _crosses_bus(self, variant: str) -> bool:
+        if self._shares_memory or variant in HOST_COPIES:
+            return False
+        return variant in (*PINNED, "map", "unmap") or not self._kept_on_host
+
+    @property
+    def _shares_memory(self) -> bool:
+        return self.session.is_cpu or bool(self.session.device.flag("CL_DEVICE_HOST_UNIFIED_MEMORY"))
+
+    @property
+    def _why_no_bus(self) -> str:
+        return SHARED_NOTE if self._shares_memory else HOST_COPY_NOTE
+
+    @cached_property
+    def _kept_on_host(self) -> bool:
+        """Whether the driver keeps clpeak's kind of buffer in RAM, as ROCm does. Then a map moves nothing."""
+        try:
+            self._sample("map")
+        except NoFigure as refusal:
+            return refusal.config.get("zero_copy") is True
+        return False
 
 
 BENCHMARK = Transfer

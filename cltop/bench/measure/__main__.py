@@ -4,24 +4,23 @@ import warnings
 from collections.abc import Iterator
 
 from cltop.bench.measure.pinning import pin_pocl_threads
-from cltop.bench.measure.watchdog import watch_memory
-from cltop.bench.protocol import Event, Ready, Request
+from cltop.bench.measure.risks import Risks
+from cltop.bench.protocol import Event, Order, Trying
 from cltop.child.serve import serve
 from cltop.opencl.attach import attach
 
 
-def handle(request: Request) -> Iterator[Event]:
+def handle(order: Order) -> Iterator[Event]:
     warnings.simplefilter("ignore")  # the end of the log is for what the driver says as it dies
-    assert request.device.address
-    watch_memory(request.options.memory_limit)
+    assert order.device.address
     pin_pocl_threads()
-    cl_device = attach(request.device.address)
+    cl_device = attach(order.device.address)
     from cltop.bench.measure.rows import measure_rows  # after `attach`, which must come before numpy
     from cltop.bench.measure.session import Session
 
-    session = Session(cl_device, request.device, request.options)
-    yield Ready()
-    yield from measure_rows(session, request)
+    session = Session(cl_device, order.device, order.options, Risks(order))
+    yield Trying()
+    yield from measure_rows(session, order)
 
 
-serve(handle, Request)
+serve(handle, Order)

@@ -1,40 +1,67 @@
 """The base of every family of tests, and of those whose kernels are tuned."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
-from itertools import product
+from typing import TypeVar
 
 from cltop.bench.catalogue import Test
 from cltop.bench.measure.programs import Template
+from cltop.bench.measure.risks import Dropped
 from cltop.bench.measure.sampling import LEAD, ORDINARY, QUICK, Effort, Figure, Sampler
-from cltop.bench.measure.session import Session
-from cltop.bench.measure.tuner import Axes, Config, search
-from cltop.bench.measure.workload import Workload
+from cltop.bench.measure.session import DRIVER_FAULTS, Session, one_line
+from cltop.bench.measure.tuner import Axes, Config, candidates, search
+from cltop.bench.measure.workload import NoFigure, Workload
+from cltop.bench.options import LEAST_MEMORY
+from cltop.bench.protocol import ANY_KERNEL
+
+T = TypeVar("T")
+NO_KERNEL_VERSION = "host-1"  # for tests that run no kernel; raise it when their method changes
+# A GPU's candidates need no compiling of their own, but slow ones need long launches to outgrow a cache.
+GPU_SEARCH_FACTOR = 6
 
 
 class Benchmark(ABC):
     """Making one is cheap: buffers wait until a row needs them, and go when the benchmark does."""
 
-    def __init__(self, session: Session, test: Test) -> None:
-        self.session, self.test = session, test
+    least_memory = LEAST_MEMORY
+    runs_kernels = True
+    abridged = True  # a quick run's figure is less sure
 
-    @abstractmethod
+    def __init__(self, session: Session, test: Test, *, early: bool = False) -> None:
+        self.session, self.test = session, test
+        self.hasty = early or session.quick  # no tuning, and few samples
+
     def templates(self, variant: str) -> list[Template]:
-        """Every kernel that the row may need, so that all can be built at once."""
+        """The kernels that the row is likely to try, so that many can be built at once."""
+        return []
+
+    def version(self, variant: str) -> str:
+        return next((template.version for template in self.templates(variant)), NO_KERNEL_VERSION)
+
+    def dropped(self, variant: str) -> dict[str, str]:
+        """The row's candidates that crashed, hung or were wrong, each with its cause."""
+        return {}
 
     @abstractmethod
     def measure(self, variant: str) -> Figure:
-        """Raises NoFigure, BuildFailed or pyopencl's error where there is no honest figure."""
+        """Raises NoFigure or one of DRIVER_FAULTS where there is no honest figure."""
 
 
 class TunedBenchmark(Benchmark):
-    """Searches longest on the likeliest best variant. The others start from what won there."""
+    """Searches longest on the likeliest best variant. The others start from what won there.
+
+    A candidate that fails is dropped, and the row goes on with the next. It fails when none is left.
+    """
 
     inherited = ("form", "pattern", "work_group")
 
-    def __init__(self, session: Session, test: Test) -> None:
-        super().__init__(session, test)
-        self._samplers: dict[tuple[object, ...], Sampler] = {}
+    def __init__(self, session: Session, test: Test, *, early: bool = False) -> None:
+        super().__init__(session, test, early=early)
+        self._samplers: dict[str, Sampler] = {}
+        self._won: Config = {}
+        self._wrong: dict[str, NoFigure] = {}  # by key
 
     @abstractmethod
     def axes(self, variant: str) -> Axes: ...
@@ -47,38 +74,84 @@ class TunedBenchmark(Benchmark):
 
     @cached_property
     def lead(self) -> str:
-        return (self.test.quick(self.session.device) if self.test.quick else self.test.variants)[0]
-
-    def templates(self, variant: str) -> list[Template]:
-        axes = self.axes(variant)
-        configs = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-        return [self.template(variant, config) for config in configs[: 1 if self.session.quick else None]]
-
-    def measure(self, variant: str) -> Figure:
-        config, tried = self._lead_winner if variant == self.lead else self._follow_lead(variant)
-        figure = self._sampler(variant, config).measure(self.effort(variant))
-        return figure._replace(config=config | figure.config | {"configurations_tried": tried})
+        return self.test.headline(self.session.device)
 
     def effort(self, variant: str) -> Effort:
-        return QUICK if self.session.quick else LEAD if variant == self.lead else ORDINARY
+        return QUICK if self.hasty else LEAD if variant == self.lead else ORDINARY
+
+    def templates(self, variant: str) -> list[Template]:
+        start, free = self._starts(variant)[0], self._free_axes(variant)
+        configs = [start] if self.hasty else [start | config for config in candidates(free)]
+        return [self.template(variant, config) for config in configs]
+
+    def measure(self, variant: str) -> Figure:
+        if variant != self.lead and not (self.hasty or self._won):
+            with suppress(NoFigure):  # that is the lead row's to tell
+                self._won = self._lead_winner[0]
+        self.session.programs.build_ahead(self.templates(variant))
+        config, tried = self._lead_winner if variant == self.lead else self._tune(variant)
+        while not (figure := self._attempt(variant, config, lambda each: each.measure(self.effort(variant)))):
+            config, tried = self._tune(variant)
+        return figure._replace(config=config | figure.config | {"configurations_tried": tried})
+
+    def dropped(self, variant: str) -> dict[str, str]:
+        prefix, dropped = self._key(variant, {}), self.session.risks.dropped
+        return {key.removeprefix(prefix): dropped[key] for key in dropped if key.startswith(prefix)}
 
     @cached_property
     def _lead_winner(self) -> tuple[Config, int]:
-        return self._search(self.lead, self.axes(self.lead))
+        return self._tune(self.lead)
 
-    def _follow_lead(self, variant: str) -> tuple[Config, int]:
-        won = self._lead_winner[0]
-        settled = {name: (won[name],) for name in self.inherited if name in won}
-        return self._search(variant, {**self.axes(variant), **settled})
+    def _starts(self, variant: str) -> list[Config]:
+        """Every candidate, the likeliest first."""
+        axes = dict(self.axes(variant))
+        for name in self.inherited:
+            if name in axes and self._won.get(name) in axes[name]:
+                axes[name] = tuple(dict.fromkeys((self._won[name], *axes[name])))
+        return candidates(axes)
 
-    def _search(self, variant: str, axes: Axes) -> tuple[Config, int]:
-        return search(
-            axes, lambda config: self._sampler(variant, config).trial(), self.effort(variant).search
-        )
+    def _free_axes(self, variant: str) -> Axes:
+        settled = () if variant == self.lead else self.inherited
+        return {name: values for name, values in self.axes(variant).items() if name not in settled}
 
-    def _sampler(self, variant: str, config: Config) -> Sampler:
-        """Kept, so that the winner goes on from the size that its trial reached."""
-        key = (variant, *config.values())
-        if key not in self._samplers:
-            self._samplers[key] = Sampler(self.session.queue, self.workload(variant, config))
-        return self._samplers[key]
+    def _tune(self, variant: str) -> tuple[Config, int]:
+        """The fastest candidate that has not been dropped."""
+        session, starts = self.session, self._starts(variant)
+        seconds = self.effort(variant).search * (1 if session.is_cpu else GPU_SEARCH_FACTOR)
+
+        def score(config: Config) -> float:
+            return self._attempt(variant, config, Sampler.trial) or 0
+
+        for start in starts:
+            if self._key(variant, start) not in session.risks.dropped:
+                free = self._free_axes(variant)
+                config, tried = search(start, free, score, seconds, lambda: session.stopwatch.spent)
+                if self._key(variant, config) not in session.risks.dropped:
+                    return config, tried
+        keys = [self._key(variant, start) for start in starts]
+        wrong = (self._wrong[key] for key in keys if key in self._wrong)
+        raise next(wrong, NoFigure("failed", session.risks.dropped[keys[0]]))
+
+    def _attempt(self, variant: str, config: Config, action: Callable[[Sampler], T]) -> T | None:
+        """None if the candidate failed. Samplers are kept, so that a winner goes on from its trial's size."""
+        key, risks = self._key(variant, config), self.session.risks
+        try:
+            with risks.taking(key):
+                if key not in self._samplers:
+                    self._samplers[key] = Sampler(self.session.stopwatch, self.workload(variant, config))
+                return action(self._samplers[key])
+        except NoFigure as refusal:
+            if refusal.status != "wrong":
+                raise
+            risks.dropped[key], self._wrong[key] = str(refusal), refusal
+        except DRIVER_FAULTS as fault:
+            if not isinstance(fault, Dropped):
+                self.session.check_alive()
+            if ANY_KERNEL in risks.dropped:
+                raise NoFigure("failed", one_line(fault)) from None
+            risks.dropped[key] = one_line(fault)
+        return None
+
+    def _key(self, variant: str, config: Config) -> str:
+        settings = (f"{name.replace('_', ' ')} {config[name]}" for name in sorted(config))
+        return f"{self.test.name}/{variant}/{', '.join(settings)}"

@@ -4,19 +4,18 @@ import time
 
 import psutil
 
-from cltop.bench.catalogue import is_cpu
 from cltop.model import Device
 
 # A CPU device loses what others take. Any other device only needs the host to keep up.
 CPU_DEVICE_SHARE = 0.15
 OTHER_DEVICE_SHARE = 0.75
 LEAST_SECONDS = 0.05  # the system counts in ticks of 10 ms, so less than this may be rounding
-BUSY_NOTE = "machine busy: other programs took much of the CPU, so the true figure may be higher"
+BUSY_NOTE = "machine busy: other programs took much of the CPU, so the true figure may be better"
 
 
 class LoadWatch:
     def __init__(self, device: Device) -> None:
-        self.tolerated = CPU_DEVICE_SHARE if is_cpu(device) else OTHER_DEVICE_SHARE
+        self.tolerated = CPU_DEVICE_SHARE if device.is_cpu else OTHER_DEVICE_SHARE
         self.process = psutil.Process()
         every_cpu = range(len(psutil.cpu_times(percpu=True)))
         self.cpus = set(getattr(self.process, "cpu_affinity", lambda: every_cpu)())  # macOS has none

@@ -24,6 +24,11 @@ class Noise:
         repeats = np.arange(CHUNK_BYTES // self.table.nbytes, dtype=np.uint32)
         self._first_chunk = (self.table + repeats[:, None]).ravel()
 
+    def sum(self, count: int, spacing: int = 1) -> int:
+        """Of each `spacing`th word in the first `count` bytes. Both are powers of two."""
+        words, repeats = self.table[: count // WORD : spacing], max(1, count // self.table.nbytes)
+        return word_sum(words) * repeats + words.size * repeats * (repeats - 1) // 2
+
     def chunks(self, start: int, end: int, key: int = 0) -> Iterator[tuple[int, Array]]:
         """The byte offset and the words of each chunk. `start` is a multiple of CHUNK_BYTES."""
         for offset in range(start, end, CHUNK_BYTES):

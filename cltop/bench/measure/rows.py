@@ -1,78 +1,93 @@
-"""Works through a request, and turns each measurement, or the lack of one, into a row."""
+"""Works through an order, and turns each measurement, or the lack of one, into a row."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from importlib import import_module
-
-import pyopencl as cl
+from itertools import groupby
 
 from cltop.bench.catalogue import BY_NAME
 from cltop.bench.measure.benchmark import Benchmark
-from cltop.bench.measure.load import LoadWatch
+from cltop.bench.measure.load import BUSY_NOTE, LoadWatch
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.session import Session
+from cltop.bench.measure.session import DRIVER_FAULTS, Session, one_line
 from cltop.bench.measure.workload import NoFigure
-from cltop.bench.options import LEAST_MEMORY, QUICK_NOTE
-from cltop.bench.protocol import Building, Event, Ready, Request, Row
+from cltop.bench.options import QUICK_NOTE
+from cltop.bench.protocol import ANY_KERNEL, Order, Visit, Visited
 from cltop.model import Result
-from cltop.opencl.compiler import BuildFailed
 from cltop.text import size
 
-BATCH_KERNELS = 64  # each build has a fixed cost, but a large one keeps the first row waiting
-NO_KERNEL_VERSION = "host-1"  # for tests that run no kernel; raise it when their method changes
+BATCH_KERNELS = 64  # each build has a fixed cost, but a large one keeps the next row waiting
 
 
-def measure_rows(session: Session, request: Request) -> Iterator[Event]:
-    kernels = {
-        name: {template: None for variant in variants for template in _open(session, name).templates(variant)}
-        for name, variants in request.plan.items()
-    }
-    for name, variants in request.plan.items():
-        if not request.after_failure and name in kernels:
-            yield Building()
-            _build(session, _take_batch(kernels))
-            yield Ready()
-        benchmark = _open(session, name)
-        _build(session, (template for variant in variants for template in benchmark.templates(variant)))
-        for variant in variants:
-            yield Row(_row(benchmark, variant))
+def measure_rows(session: Session, order: Order) -> Iterator[Visited]:
+    session.photo = order.photo
+    if order.after_death:
+        session.check_alive()
+    turns = [list(visits) for _, visits in groupby(order.visits, lambda visit: (visit.test, visit.early))]
+    for batch in _batches(session, turns):
+        session.programs.build_ahead(template for turn in batch for template in _templates(session, turn))
+        for turn in batch:
+            benchmark = _open(session, turn[0])
+            for visit in turn:
+                yield Visited(_row(benchmark, visit))
 
 
-def _take_batch(kernels: dict[str, dict[Template, None]]) -> list[Template]:
-    """Remove and return the kernels of as many of the next tests as suit one program."""
-    batch: list[Template] = []
-    for name in list(kernels):
-        if batch and len(batch) + len(kernels[name]) > BATCH_KERNELS:
-            break
-        batch += kernels.pop(name)
-    return batch
+def _batches(session: Session, turns: list[list[Visit]]) -> Iterator[list[list[Visit]]]:
+    """As many tests as suit one program. The first figure waits for no kernel but its own."""
+    if turns[0][0].early:
+        yield [turns.pop(0)]
+    for _, alike in groupby(turns, lambda turn: turn[0].early):
+        batch: list[list[Visit]] = []
+        kernels = 0
+        for turn in alike:
+            count = len(_templates(session, turn))
+            if batch and kernels + count > BATCH_KERNELS:
+                yield batch
+                batch, kernels = [], 0
+            batch.append(turn)
+            kernels += count
+        yield batch
 
 
-def _open(session: Session, name: str) -> Benchmark:
-    test = BY_NAME[name]
-    benchmark: Benchmark = import_module(f"cltop.bench.families.{test.family}").BENCHMARK(session, test)
-    return benchmark
+def _templates(session: Session, turn: Sequence[Visit]) -> dict[Template, None]:
+    benchmark = _open(session, turn[0])
+    return {template: None for visit in turn for template in benchmark.templates(visit.variant)}
 
 
-def _build(session: Session, templates: Iterable[Template]) -> None:
-    with suppress(BuildFailed):  # they are then built in smaller lots, so that only the bad ones fail
-        session.programs.build(templates)
+def _open(session: Session, visit: Visit) -> Benchmark:
+    test = BY_NAME[visit.test]
+    family: type[Benchmark] = import_module(f"cltop.bench.families.{test.family}").BENCHMARK
+    return family(session, test, early=visit.early)
 
 
-def _row(benchmark: Benchmark, variant: str) -> Result:
-    session, test = benchmark.session, benchmark.test
-    if session.budget.total < LEAST_MEMORY:
-        allowed = size(session.budget.total)
-        return test.row(variant, "failed", f"needs {size(LEAST_MEMORY)} of memory, and may take {allowed}")
-    load = LoadWatch(session.device)
-    version = next((template.version for template in benchmark.templates(variant)), NO_KERNEL_VERSION)
+def _row(benchmark: Benchmark, visit: Visit) -> Result:
+    session, test, variant = benchmark.session, benchmark.test, visit.variant
+    if session.budget.total < benchmark.least_memory:
+        needs, allowed = size(benchmark.least_memory), size(session.budget.total)
+        return test.row(variant, "failed", f"needs {needs} of memory, and may take {allowed}")
+    if benchmark.runs_kernels and (lost := session.risks.dropped.get(ANY_KERNEL)):
+        return test.row(variant, "failed", f"not run, as the device runs no kernel: {lost}")
+    load, version = LoadWatch(session.device), benchmark.version(variant)
     try:
         figure = benchmark.measure(variant)
     except NoFigure as refusal:
         return test.row(variant, refusal.status, str(refusal), config=refusal.config, kernel_version=version)
-    except (BuildFailed, cl.Error, MemoryError) as error:
-        return test.row(
-            variant, "failed", str(error).partition("\n")[0] or "out of memory", kernel_version=version
-        )
-    notes = (*figure.notes, *load.notes(), *([QUICK_NOTE] if session.quick else []))
-    return test.row(variant, "ok", kernel_version=version, **figure._replace(notes=notes)._asdict())
+    except DRIVER_FAULTS as fault:
+        if benchmark.runs_kernels:
+            session.check_alive()
+        return test.row(variant, "failed", one_line(fault), kernel_version=version)
+    dropped, remarks = benchmark.dropped(variant), load.notes()
+    quick = session.quick and benchmark.abridged
+    facts = {"busy": BUSY_NOTE in remarks, "quick": quick, "dropped": len(dropped)}
+    figure = figure._replace(
+        config=figure.config | {name: value for name, value in facts.items() if value},
+        notes=(*figure.notes, *_dropped_notes(dropped), *remarks, *([QUICK_NOTE] if quick else [])),
+    )
+    return test.row(variant, "ok", kernel_version=version, **figure._asdict())
+
+
+def _dropped_notes(dropped: dict[str, str]) -> list[str]:
+    by_cause = defaultdict(list)
+    for settings, cause in dropped.items():
+        by_cause[cause].append(f"({settings})")
+    return [f"dropped {' and '.join(settings)}: {cause}" for cause, settings in by_cause.items()]

@@ -3,14 +3,13 @@
 import math
 import statistics
 from collections.abc import Sequence
-from time import perf_counter
+from functools import partial
 from typing import Any, NamedTuple
-
-import pyopencl as cl
 
 from cltop.bench.measure.workload import NoFigure, Shape, Workload
 from cltop.bench.memory import MIB
-from cltop.bench.timing import Timing, timed
+from cltop.bench.timing import Stopwatch, Timing
+from cltop.model import Stage
 
 LONGEST_LAUNCH = 0.1  # seconds; a display freezes while its GPU runs a kernel
 MOST_DOUBLINGS = 3  # between two launches: a prediction from a small launch only holds so far
@@ -19,7 +18,9 @@ OVERHEAD_RATIO = 32  # a timed launch lasts this many times the tiniest, if it c
 SCALED_SHARE, SCALING_TRIES = 0.7, 6
 UNSTEADY_SPREAD = 0.15
 BEYOND_CACHES = 128 * MIB
+WARM_ENOUGH, MOST_FILLER_SECONDS = 0.02, 0.25
 
+WRONG = "the device's answer differs from numpy's"
 UNSTEADY_NOTE = "unsteady: the samples differ widely, so another run may give another figure"
 HOST_TIMED_NOTE = "timed by the host: the driver's event timer disagreed with the host clock"
 CACHED_NOTE = "may show a cache: the device was too slow, or memory too short, for a large working set"
@@ -34,7 +35,7 @@ class Effort(NamedTuple):
     search: float = 0
 
 
-LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.3, search=0.3)  # for a test's likeliest best row
+LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.25, search=0.25)  # for a test's likeliest best row
 ORDINARY = Effort(0.01, LONGEST_LAUNCH, sampling=0.04, search=0.06)
 QUICK = Effort(0.008, 0.02, sampling=0.015)
 TRIAL = Effort(0.008, 0.04)  # for one of the tuner's candidates
@@ -50,6 +51,7 @@ class Figure(NamedTuple):
     timer: str
     config: dict[str, Any]
     notes: tuple[str, ...]
+    stage: Stage | None = None
 
 
 def summarise(
@@ -69,14 +71,34 @@ def _rounded(value: float) -> float:
 
 
 class Sampler:
-    def __init__(self, queue: cl.CommandQueue, workload: Workload) -> None:
-        self.queue, self.workload = queue, workload
+    def __init__(self, stopwatch: Stopwatch, workload: Workload) -> None:
+        self.stopwatch, self.workload = stopwatch, workload
         self._rung = 0
         self._tiniest = self._seconds = 0.0  # the times of the first rung and of the current one
+        self._check_seconds = 0.0  # that the host took to verify the last answer
 
     def run(self, shape: Shape) -> Timing:
         self.workload.prepare(shape)
-        return timed(self.queue, lambda: self.workload.enqueue(shape))
+        return self.stopwatch.time(partial(self.workload.enqueue, shape))
+
+    def warm_up(self, shape: Shape) -> bool:
+        """Launch back to back until the device's clocks are up. False if they already were."""
+        if not self.workload.runs_kernels or self.stopwatch.owed <= WARM_ENOUGH:
+            return False
+        self.workload.prepare(shape)
+        self._seconds = self.stopwatch.warm_up(partial(self.workload.enqueue, shape))
+        return True
+
+    def verify(self, shape: Shape, seconds: float | None = None) -> None:
+        """Of the last run. With the `seconds` that it took, the device repeats it while the host checks."""
+        answer, stopwatch = self.workload.answer(shape), self.stopwatch
+        if seconds and stopwatch.ramps and self.workload.runs_kernels:
+            times = math.ceil(min(self._check_seconds or seconds, MOST_FILLER_SECONDS) / seconds)
+            stopwatch.keep_busy(partial(self.workload.enqueue, shape), times, seconds)
+        start = stopwatch.now()
+        if not self.workload.is_right(shape, answer):
+            raise NoFigure("wrong", WRONG, **self.workload.describe(shape))
+        self._check_seconds = stopwatch.now() - start if seconds else 0
 
     def rate(self, shape: Shape, seconds: float) -> float:
         """Billions of operations, or of bytes, a second."""
@@ -87,12 +109,19 @@ class Sampler:
         ladder = self.workload.ladder
         if not self._tiniest:  # its first launch may compile
             self._tiniest = self._seconds = min(self.run(ladder[0]).seconds for _ in range(3))
+            self.verify(ladder[0])  # a miscompiled kernel is mostly wrong at any size
+        self._climb(effort)
+        if self.warm_up(ladder[self._rung]):  # its launches may have got shorter
+            self._climb(effort)
+        return ladder[self._rung]
+
+    def _climb(self, effort: Effort) -> None:
+        ladder = self.workload.ladder
         while step := self._doublings(effort):
             self._rung += step
             self._seconds = self.run(ladder[self._rung]).seconds
             if self._rung < len(ladder) - 1 and not self._doublings(effort):  # perhaps it was disturbed
                 self._seconds = min(self._seconds, self.run(ladder[self._rung]).seconds)
-        return ladder[self._rung]
 
     def _doublings(self, effort: Effort) -> int:
         shapes = self.workload.ladder[self._rung :]
@@ -102,7 +131,7 @@ class Sampler:
         return max(0, min(max(to_target, to_floor), allowed, MOST_DOUBLINGS, len(shapes) - 1))
 
     def trial(self) -> float:
-        """A rough and unverified rate, to rank configurations by."""
+        """A rough rate, to rank configurations by."""
         shape = self.calibrate(TRIAL)
         self._seconds = min(self._seconds, self.run(shape).seconds)
         return self.rate(shape, self._seconds)
@@ -110,13 +139,12 @@ class Sampler:
     def samples(self, shape: Shape, seconds: float) -> list[Timing]:
         """Timed launches, each one verified."""
         timings: list[Timing] = []
-        end = perf_counter() + seconds
-        while len(timings) < LEAST_SAMPLES or (perf_counter() < end and len(timings) < MOST_SAMPLES):
+        now = self.stopwatch.now
+        end = now() + seconds
+        while len(timings) < LEAST_SAMPLES or (now() < end and len(timings) < MOST_SAMPLES):
+            self.warm_up(shape)
             timings.append(self.run(shape))
-            if not self.workload.is_right(shape):
-                raise NoFigure(
-                    "wrong", "the device's answer differs from numpy's", **self.workload.describe(shape)
-                )
+            self.verify(shape, timings[-1].seconds)
         return timings
 
     def scales(self, shape: Shape, seconds: float) -> bool:

@@ -1,20 +1,39 @@
 """One open device, and the few things that every benchmark does with it."""
 
+from functools import cached_property
+from math import lcm
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 from numpy.typing import DTypeLike, NDArray
 
-from cltop.bench.catalogue import is_cpu
-from cltop.bench.measure.programs import Programs
+from cltop.bench.measure.programs import Programs, Template
+from cltop.bench.measure.risks import Dropped, Risks
 from cltop.bench.memory import MIB, memory_budget
 from cltop.bench.options import Options
-from cltop.bench.timing import open_queue
+from cltop.bench.protocol import ANY_KERNEL
+from cltop.bench.timing import Stopwatch, open_queue
 from cltop.model import Device
+from cltop.opencl.compiler import BuildFailed
 
 Array = NDArray[Any]
 MOST_OUTPUT_BYTES = 64 * MIB
+PAGE_BYTES = 4096
+ITEM_GRAIN = 8  # a count of work-items divides this, or is a multiple of it
+ALIVE = Template(("alive",))
+# What a driver can raise. Anything else is a bug of ours, and ends the child as one.
+DRIVER_FAULTS = (BuildFailed, Dropped, cl.Error, MemoryError)
+
+
+def one_line(fault: Exception) -> str:
+    return str(fault).partition("\n")[0] or "out of memory"
+
+
+def aligned(count: int) -> Array:
+    """Bytes that start on a page. numpy asks the system for huge pages."""
+    padded = np.empty(count + PAGE_BYTES, np.uint8)
+    return padded[-padded.ctypes.data % PAGE_BYTES :][:count]
 
 
 def power_of_two_below(count: float) -> int:
@@ -23,15 +42,32 @@ def power_of_two_below(count: float) -> int:
 
 
 class Session:
-    def __init__(self, cl_device: cl.Device, device: Device, options: Options) -> None:
-        self.cl_device, self.device, self.quick = cl_device, device, options.quick
-        self.is_cpu = is_cpu(device)
-        self.budget = memory_budget(device, options.memory_limit)
+    def __init__(
+        self, cl_device: cl.Device, device: Device, options: Options, risks: Risks | None = None
+    ) -> None:
+        self.cl_device, self.device, self.quick, self.is_cpu = cl_device, device, options.quick, device.is_cpu
+        self.memory_limit, self.budget = options.memory_limit, memory_budget(device, options.memory_limit)
+        self.photo: tuple[int, int] | None = None  # the pipeline's size, where it is not its own to choose
+        self.risks = risks or Risks()
         self.context = cl.Context([cl_device])
         self.queue = open_queue(self.context)
-        self.programs = Programs(self.context)
-        self.output = Output(self)
+        self.stopwatch = Stopwatch(self.queue, device)
+        self.programs = Programs(self.context, self.risks)
         self.random = np.random.default_rng()
+
+    @cached_property
+    def output(self) -> "Output":
+        return Output(self)
+
+    def check_alive(self) -> None:
+        """After a fault: if even the simplest kernel fails, as after a reset, no other is launched."""
+        try:
+            with self.risks.taking(ANY_KERNEL):
+                kernel, out = self.programs.kernel(ALIVE), cl.Buffer(self.context, cl.mem_flags.READ_WRITE, 4)
+                self.set_arguments(kernel, out)
+                cl.wait_for_events(self.launch(kernel, 1, 1))
+        except DRIVER_FAULTS as fault:
+            self.risks.lose_device(one_line(fault))
 
     @property
     def group_sizes(self) -> tuple[int, ...]:
@@ -51,15 +87,32 @@ class Session:
         return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
     def allocate(self, count: int) -> cl.Buffer:
+        if self.device.kind == "CPU":  # in huge pages, which are quicker to touch first and to walk
+            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+            return cl.Buffer(self.context, flags, hostbuf=aligned(count))
         return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, count)
+
+    def write(self, buffer: cl.Buffer, array: Array, offset: int = 0) -> None:
+        cl.enqueue_copy(self.queue, buffer, array, dst_offset=offset)
+
+    def read(self, buffer: cl.Buffer, count: int) -> Array:
+        answer = np.empty(count, np.uint8)
+        cl.enqueue_copy(self.queue, answer, buffer)
+        return answer
 
     def fit_group(self, kernel: cl.Kernel, wanted: int) -> int:
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.cl_device)
         return power_of_two_below(min(wanted, limit, self.cl_device.max_work_item_sizes[0]))
 
-    def occupying(self, group: int) -> int:
-        """Work-items that keep every compute unit busy."""
-        return 8 * group * self.cl_device.max_compute_units
+    def filling(self, group: int, most_items: int) -> list[int]:
+        """Work-items from one group to enough for every compute unit, each count at most twice the last.
+
+        From one group for each unit on, all units get equally many, so that none idles in the last wave.
+        """
+        units = self.device.number("CL_DEVICE_MAX_COMPUTE_UNITS") or 1
+        units = lcm(units * group, ITEM_GRAIN) // group
+        groups = [*(1 << power for power in range((units - 1).bit_length())), *(units << n for n in range(4))]
+        return [count * group for count in groups if count == 1 or count * group <= most_items]
 
     def set_arguments(self, kernel: cl.Kernel, *arguments: Any) -> None:
         """Plain ints go as 32 bits."""
@@ -81,10 +134,8 @@ class Output:
 
     def cleared(self, count: int) -> cl.Buffer:
         self._used = count
-        cl.enqueue_copy(self._session.queue, self._buffer, np.zeros(count, np.uint8))
+        self._session.write(self._buffer, np.zeros(count, np.uint8))
         return self._buffer
 
     def read(self, dtype: DTypeLike) -> Array:
-        answer = np.empty(self._used, np.uint8)
-        cl.enqueue_copy(self._session.queue, answer, self._buffer)
-        return answer.view(dtype)
+        return self._session.read(self._buffer, self._used).view(dtype)

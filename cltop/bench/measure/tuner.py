@@ -1,12 +1,8 @@
 """Searches for a kernel's fastest configuration, one setting at a time, within a time budget."""
 
 from collections.abc import Callable, Mapping
-from time import perf_counter
+from itertools import product
 from typing import Any
-
-import pyopencl as cl
-
-from cltop.opencl.compiler import BuildFailed
 
 Config = dict[str, Any]
 Axes = Mapping[str, tuple[Any, ...]]  # each setting's values, the likeliest first
@@ -14,32 +10,29 @@ CLEAR_GAIN = 1.03  # less is noise, and would make the winner differ from run to
 REMATCHES = 4
 
 
-def search(axes: Axes, score: Callable[[Config], float], seconds: float) -> tuple[Config, int]:
-    """The best configuration found, and how many were tried. With no time, the first guess.
+def candidates(axes: Axes) -> list[Config]:
+    """Every configuration: the first guess, and then those with the fewest changes to it."""
+    configs = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return sorted(configs, key=lambda config: sum(config[name] != axes[name][0] for name in axes))
 
-    One that does not build or launch loses. The search outlasts its budget only until one works.
-    """
-    end = perf_counter() + seconds
-    best = {name: values[0] for name, values in axes.items()}
-    changes = [{name: value} for name, values in axes.items() for value in values[1:]]
+
+def search(
+    start: Config, axes: Axes, score: Callable[[Config], float], seconds: float, clock: Callable[[], float]
+) -> tuple[Config, int]:
+    """The best configuration found from `start`, and how many were tried. One that fails scores 0."""
+    end, best = clock() + seconds, start
+    changes = [{name: value} for name, values in axes.items() for value in values if value != start[name]]
     if not (seconds and changes):
         return best, 1
-    best_score, tried = _attempt(score, best), 1
+    best_score, tried = score(best), 1
     for change in changes:
-        if best_score and perf_counter() > end:
+        if not best_score or clock() > end:
             break
         tried += 1
-        challenge = _attempt(score, best | change)
+        challenge = score(best | change)
         for _ in range(REMATCHES):  # the holder may only have been disturbed
             if challenge > best_score * CLEAR_GAIN:
-                best_score = max(best_score, _attempt(score, best))
+                best_score = max(best_score, score(best))
         if challenge > best_score * CLEAR_GAIN:
             best, best_score = best | change, challenge
     return best, tried
-
-
-def _attempt(score: Callable[[Config], float], config: Config) -> float:
-    try:
-        return score(config)
-    except (cl.Error, BuildFailed):
-        return 0

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import pyopencl as cl
 
+from cltop.bench.measure.session import Array
 from cltop.model import Status
 
 MOST_LAUNCHES = 64
@@ -39,7 +40,13 @@ def doubling(first: Shape, *stages: tuple[str, float]) -> list[Shape]:
     return shapes
 
 
+def filling_first(counts: Sequence[int], rounds: int, *stages: tuple[str, float]) -> list[Shape]:
+    """These counts of work-items, from `Session.filling`, and then the stages of `doubling`."""
+    return [*(Shape(items, rounds) for items in counts[:-1]), *doubling(Shape(counts[-1], rounds), *stages)]
+
+
 class Workload(ABC):
+    runs_kernels = True  # so `enqueue` returns at once, and may be repeated to keep the device busy
     ladder: list[Shape]  # from tiny to the most that fits
     floor = 0  # work to reach even if launches get long, because less would fit in a cache
     beyond_caches = False  # its figure is meant to be of main memory
@@ -57,8 +64,12 @@ class Workload(ABC):
         """The timed part. With no events, the host clock times it."""
 
     @abstractmethod
-    def is_right(self, shape: Shape) -> bool:
-        """Whether what was last enqueued left the answer that numpy expects."""
+    def answer(self, shape: Shape) -> Array:
+        """Fetch what the last `enqueue` left."""
+
+    @abstractmethod
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        """Whether numpy expects this answer. It must leave the device alone, which is kept busy meanwhile."""
 
     @abstractmethod
     def describe(self, shape: Shape) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """Takes a photo through the stages on a device, whole or in tiles, and times the work."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 
 import pyopencl as cl
 
-from cltop.bench.timing import Timing, timed
+from cltop.bench.timing import Timing
 
 from .frames import DeviceFrame, Frame, HostFrame
 from .photo import raw_photo
@@ -55,8 +55,7 @@ class Developer:
         self.before: Frame = photo
         self.after: Frame = photo
 
-    def run(self, stage: Step, tiles: list[Tile], runs: int) -> Generator[None, None, Cost]:
-        """Yields a heartbeat after each run on each tile."""
+    def run(self, stage: Step, tiles: list[Tile], runs: int) -> Cost:
         cost, tiled, last = Cost(), len(tiles) > 1, stage is STAGES[-1]
         self.before = self.after
         if tiled:
@@ -70,28 +69,26 @@ class Developer:
         for outer, inner in tiles:
             if isinstance(before, HostFrame):
                 cost.transfer(given.upload, before, outer, needed=stage is STAGES[0])
-            cost.timings.append((yield from self._repeat(stage, given, outputs, runs)))
+            cost.timings.append(self._repeat(stage, given, outputs, runs))
             if isinstance(self.after, HostFrame):
                 corner = ((inner.x - outer.x) // stage.shrink, (inner.y - outer.y) // stage.shrink)
                 cost.transfer(result.download, self.after, inner.shrunk(stage.shrink), corner, needed=last)
         return cost
 
-    def _repeat(
-        self, stage: Step, given: DeviceFrame, outputs: list[DeviceFrame], runs: int
-    ) -> Generator[None, None, list[Timing]]:
+    def _repeat(self, stage: Step, given: DeviceFrame, outputs: list[DeviceFrame], runs: int) -> list[Timing]:
         def enqueue() -> list[cl.Event]:
             passes = zip(stage.passes, [given, *outputs], outputs, strict=False)
             return [
                 e for each, last, out in passes for e in self.program.launch(each.kernel, given, last, out)
             ]
 
-        timings = []
+        session, timings = self.program.session, []
         for run in range(runs):
             if 0 < run == runs - 1:  # so that what is verified comes from a timed run of its own
                 for frame in outputs:
                     self.program.spoil(frame)
-            timings.append(timed(self.program.queue, enqueue))
-            yield
+            timings.append(session.stopwatch.time(enqueue))
+            session.risks.heartbeat()
         return timings
 
     def _allocate(self, planes: int, shape: Box) -> DeviceFrame:

@@ -5,8 +5,9 @@ from typing import cast
 import numpy as np
 import pyopencl as cl
 
+from cltop.bench.measure.programs import build_kernels
+from cltop.bench.measure.session import Session
 from cltop.kernels import source
-from cltop.opencl.compiler import build_program
 
 from . import recipe
 from .frames import IMAGE_FORMATS, DeviceFrame, HostFrame
@@ -29,17 +30,16 @@ def lacks_images(context: cl.Context) -> str:
 
 
 class Program:
-    def __init__(self, queue: cl.CommandQueue, *, images: bool) -> None:
-        self.queue, self.images = queue, images
+    def __init__(self, session: Session, *, images: bool) -> None:
+        self.session, self.queue, self.images = session, session.queue, images
         self.launch_pixels = GRAIN * GRAIN
-        device = queue.device
+        device, cpu = session.cl_device, session.is_cpu
         # A CPU is fastest along rows, in vectors; a GPU on squares, with a pixel to each work-item.
-        cpu = device.type & ~cl.device_type.DEFAULT == cl.device_type.CPU
         self.lanes = VECTOR_LANES if cpu and not images and device.native_vector_width_float > 1 else 1
         text = recipe.as_opencl() + source("pipeline_pixels") + source("pipeline")
-        built = build_program(queue.context, text, f"-DIMAGES={int(images)} -DLANES={self.lanes}")
         names = [*_SPOILERS.values(), *(each.kernel for stage in STAGES for each in stage.passes)]
-        self._kernels = {name: cl.Kernel(built, name) for name in names}
+        options = f"-DIMAGES={int(images)} -DLANES={self.lanes}"
+        self._kernels = dict(zip(names, build_kernels(session.context, text, options, names), strict=True))
         self._group = self._largest_group((64, 1) if cpu else (16, 16))
         self._unused = self.device_frame(1, GRAIN, GRAIN)
 

@@ -1,9 +1,10 @@
 """Fits the pipeline into a device's memory and the host's."""
 
-from cltop.bench.memory import free_memory, memory_budget
+from cltop.bench.measure.session import Session
+from cltop.bench.memory import memory_budget
+from cltop.system.memory import free_memory
 from cltop.text import size
 
-from .protocol import Request
 from .stages import STAGES
 from .tiling import SMALLEST_SIDE, Room, Tile, cut
 
@@ -17,8 +18,8 @@ def host_holds(width: int, height: int, *, images: bool) -> bool:
     return 2 * _rgb_bytes(images) * width * height <= free_memory() // 2
 
 
-def tiles_by_stage(request: Request, width: int, height: int, *, images: bool) -> list[list[Tile]]:
-    device, limit = request.device, request.options.memory_limit
+def tiles_by_stage(session: Session, width: int, height: int, *, images: bool) -> list[list[Tile]]:
+    device, limit = session.device, session.memory_limit
     budget = memory_budget(device, limit)
     widest = device.number("CL_DEVICE_IMAGE2D_MAX_WIDTH") if images else None
     tallest = device.number("CL_DEVICE_IMAGE2D_MAX_HEIGHT") if images else None

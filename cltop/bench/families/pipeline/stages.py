@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 TEST = "pipeline"
 TOTAL = "total"
+TRIAL = "trial"  # asked of a would-be baseline: its speed-up over numpy on small photos
 # Raise this when a change to the kernels or the photo moves the times.
 KERNEL_VERSION = "1"
 

@@ -1,17 +1,14 @@
 """Tries a device on small photos, to choose the storage, the photo's size and the length of a launch."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import pyopencl as cl
-
 from cltop.bench.measure.sampling import LONGEST_LAUNCH
-from cltop.opencl.compiler import BuildFailed
+from cltop.bench.measure.session import DRIVER_FAULTS, Session, one_line
 from cltop.text import figure
 
 from .developer import Developer
 from .program import Program, lacks_images
-from .protocol import Plan, Request
 from .room import host_holds, tiles_by_stage
 from .stages import STAGES, Step
 from .verify import verify
@@ -35,21 +32,19 @@ class Pace(NamedTuple):
     numpy: float
 
 
-def make_plan(queue: cl.CommandQueue, request: Request) -> Generator[None, None, Plan]:
-    program, storage_reason = yield from _choose_storage(queue, request)
-    pace = yield from _pace(program, request, STAGES)
-    (width, height), size_reason = choose_size(
-        pace.device, quick=request.options.quick, images=program.images
-    )
-    return Plan(
-        width=width,
-        height=height,
-        size_reason=size_reason,
-        images=program.images,
-        storage_reason=storage_reason,
-        launch_pixels=program.launch_pixels,
-        trial_speedup=pace.numpy / pace.device,
-    )
+class Plan(NamedTuple):
+    program: Program
+    storage_reason: str
+    size: tuple[int, int]
+    size_reason: str
+    speedup: float  # over numpy, in the trial
+
+
+def make_plan(session: Session) -> Plan:
+    program, storage_reason = _choose_storage(session)
+    pace = _pace(program, STAGES)
+    size, size_reason = choose_size(pace.device, quick=session.quick, images=program.images)
+    return Plan(program, storage_reason, session.photo or size, size_reason, pace.numpy / pace.device)
 
 
 def choose_size(pace: float, *, quick: bool, images: bool) -> tuple[tuple[int, int], str]:
@@ -67,31 +62,31 @@ def choose_size(pace: float, *, quick: bool, images: bool) -> tuple[tuple[int, i
     return sizes[0], reason
 
 
-def _choose_storage(queue: cl.CommandQueue, request: Request) -> Generator[None, None, tuple[Program, str]]:
-    buffers = Program(queue, images=False)
-    if reason := lacks_images(queue.context):
+def _choose_storage(session: Session) -> tuple[Program, str]:
+    buffers = Program(session, images=False)
+    if reason := lacks_images(session.context):
         return buffers, reason
     # Two stages tell enough, and spare compiling the others twice.
-    with_buffers = yield from _pace(buffers, request, STAGES[:2])
+    with_buffers = _pace(buffers, STAGES[:2])
     try:
-        images = Program(queue, images=True)
-        with_images = yield from _pace(images, request, STAGES[:2])
-    except (BuildFailed, cl.Error) as error:
-        return buffers, f"its images failed: {str(error).splitlines()[0]}"
+        images = Program(session, images=True)
+        with_images = _pace(images, STAGES[:2])
+    except DRIVER_FAULTS as error:
+        return buffers, f"its images failed: {one_line(error)}"
     if (handicap := with_images.device / with_buffers.device) > IMAGE_HANDICAP:
         return buffers, f"its images took {figure(handicap)}× as long in a trial"
     return images, ""
 
 
-def _pace(program: Program, request: Request, stages: Sequence[Step]) -> Generator[None, None, Pace]:
+def _pace(program: Program, stages: Sequence[Step]) -> Pace:
     """Grows the photo until a run is long enough to judge by, and sets the program's launch length."""
     for width, height in TRIAL_SIZES:
         developer, seconds, numpy_seconds = Developer(program, width, height), [], 0.0
-        cuts = tiles_by_stage(request, width, height, images=program.images)
+        cuts = tiles_by_stage(program.session, width, height, images=program.images)
         for stage, tiles in zip(stages, cuts, strict=False):
-            cost = yield from developer.run(stage, tiles, runs=2)  # the first may include compiling
+            cost = developer.run(stage, tiles, runs=2)  # the first may include compiling
             seconds.append(min(cost.samples))
-            numpy_seconds += (yield from verify(stage, developer.before, developer.after)).numpy_seconds
+            numpy_seconds += verify(stage, developer.before, developer.after).numpy_seconds
         program.launch_pixels = int(width * height * LONGEST_LAUNCH / max(seconds))
         if sum(seconds) >= TRIAL_SECONDS:
             break

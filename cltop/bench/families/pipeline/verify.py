@@ -1,6 +1,6 @@
 """Holds a stage's whole output to the numpy reference, a band at a time so that memory stays low."""
 
-from collections.abc import Generator
+from collections.abc import Callable
 from time import perf_counter
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ class Checked(NamedTuple):
     fault: str  # empty if the output is right
 
 
-def verify(stage: Step, before: Frame, after: Frame) -> Generator[None, None, Checked]:
-    """Yields heartbeats. Wrong pixels in `after` are put right, so that the next stage is judged alone."""
+def verify(stage: Step, before: Frame, after: Frame, heartbeat: Callable[[], None] = lambda: None) -> Checked:
+    """Wrong pixels in `after` are put right, so that the next stage is judged alone."""
     reach, seconds, wrong, first = stage.reach, 0.0, 0, ""
     for top in range(0, before.height, reference.BLOCK_ROWS):
         bottom = min(top + reference.BLOCK_ROWS, before.height)
@@ -39,6 +39,6 @@ def verify(stage: Step, before: Frame, after: Frame) -> Generator[None, None, Ch
             first = first or f"the first, at {where}, is {found[place]:.5g} for {expected[place]:.5g}"
             wrong += int(np.count_nonzero(~right.all(axis=0)))
             after.set_rows(top // stage.shrink, expected)
-        yield
+        heartbeat()
     pixels = after.width * after.height
     return Checked(seconds, f"{wrong:,} of {pixels:,} pixels differ from numpy's; {first}" if wrong else "")
