@@ -14,7 +14,9 @@ from cltop.opencl.decode import decode
 from cltop.opencl.extensions import EXPLANATIONS
 from cltop.opencl.pci import pci_address
 from cltop.opencl.property import Kind
-from cltop.present.properties import rows, show_value, summary
+from cltop.present.listing import explained_lines, property_lines
+from cltop.present.properties import rows, summary
+from cltop.present.values import show_value
 from cltop.probe.machine import probe_machine
 from cltop.text import plain
 from support.drivers import require
@@ -116,7 +118,6 @@ def test_a_long_answer_arrives_whole(use_fake):
         ("CL_DEVICE_SVM_CAPABILITIES", [], "none"),
         ("IMAGE2D_READ_FORMATS", ["CL_R/CL_FLOAT", "CL_RG/CL_FLOAT"], "2 (R, RG: float)"),
         ("CL_DEVICE_GLOBAL_MEM_SIZE", "lots", "lots"),
-        ("CL_DEVICE_NAME", "a\x1b[2J", "a\\x1b[2J"),
     ],
 )
 def test_wording(name, value, shown):
@@ -127,14 +128,13 @@ def test_wording(name, value, shown):
 def test_any_answer_decodes_and_shows(data):
     for entry in PROPERTIES.values():
         if entry.kind is not Kind.IMAGE_FORMATS:
-            shown = show_value(entry.name, decode(entry, data, {}))
-            assert shown and plain(shown) == shown
+            assert show_value(entry.name, decode(entry, data, {}))
 
 
 @given(ANY_JSON)
 def test_any_value_from_a_file_gives_safe_rows(value):
     odd = device(**dict.fromkeys([*PROPERTIES, "CL_NEW\x1b"], value))
-    texts = [text for row in rows(odd) + summary(odd) for text in row[:6]]
+    texts = [*property_lines(rows(odd) + summary(odd)), *explained_lines(rows(odd))]
     assert len(texts) > len(PROPERTIES) and all(plain(text) == text for text in texts)
 
 
