@@ -11,7 +11,7 @@ from cltop.cli.dashboard import has_terminal, run_dashboard, theme_option
 from cltop.cli.streams import guarded_streams
 from cltop.errors import InputError
 
-COMMANDS = ("open", "list", "info", "bench", "doctor", "diff", "report", "history", "completion")
+COMMANDS = ("open", "list", "info", "bench", "monitor", "doctor", "diff", "report", "history", "completion")
 INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
 
 

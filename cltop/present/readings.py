@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cltop.model import Reading
+from cltop.model import Reading, Throttle
 from cltop.text import size
 
 UNKNOWN = "n/a"
+THROTTLES: dict[Throttle, str] = {"power": "power", "heat": "heat", "hardware": "the board"}
 
 
 @dataclass(frozen=True)
@@ -15,15 +16,28 @@ class Gauge:
     read: Callable[[Reading], float | None]
     spell: Callable[[float], str]
     limit: Callable[[Reading], float | None] = lambda reading: None
+    remark: Callable[[Reading], str] = lambda reading: ""
 
     def words(self, reading: Reading) -> str:
         value = self.read(reading)
         return UNKNOWN if value is None else self.spell(value)
 
 
+def _memory_remark(reading: Reading) -> str:
+    total = f"of {size(reading.memory_total)}" if reading.memory_total else ""
+    return f"{total} shared".strip() if reading.memory_shared else total
+
+
+def throttling(reading: Reading) -> str:
+    causes = " and ".join(THROTTLES[cause] for cause in reading.throttled or ())
+    return causes and f"limited by {causes}"
+
+
 LOAD = Gauge("Load", lambda now: now.load_percent, "{:.0f}%".format, lambda now: 100)
-MEMORY = Gauge("Memory", lambda now: now.memory_used, size, lambda now: now.memory_total)
+MEMORY = Gauge("Memory", lambda now: now.memory_used, size, lambda now: now.memory_total, _memory_remark)
 TEMPERATURE = Gauge("Temperature", lambda now: now.temperature_c, "{:.0f} °C".format)
-POWER = Gauge("Power", lambda now: now.power_w, "{:.1f} W".format)
-CLOCK = Gauge("Clock", lambda now: now.clock_mhz, "{:,.0f} MHz".format)
+POWER = Gauge(
+    "Power", lambda now: now.power_w, lambda watts: f"{watts:.1f} W" if 0 < watts < 100 else f"{watts:.0f} W"
+)
+CLOCK = Gauge("Clock", lambda now: now.clock_mhz, "{:,.0f} MHz".format, remark=throttling)
 GAUGES = (LOAD, MEMORY, TEMPERATURE, POWER, CLOCK)

@@ -1,74 +1,141 @@
 """The Monitor tab: live plots of the selected device, and the processes that use it."""
 
+import time
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from cltop.model import Reading
-from cltop.present.readings import GAUGES, Gauge
-from cltop.text import size
+from cltop.opencl.naming import known_name
+from cltop.present.readings import GAUGES
+from cltop.present.readings_processes import FIRST_ORDER, ORDERS, process_table
+from cltop.text import plain
+from cltop.tui.job import Job
 from cltop.tui.state import State
-from cltop.tui.tabs.base import BaseTab
+from cltop.tui.tabs.base import SheetTab
+from cltop.tui.views.blocks import block_entries
 from cltop.tui.widgets.canvas import Canvas
-from cltop.tui.widgets.cells import HEADING, MUTED, columns, left, paragraph, right, row, text
+from cltop.tui.widgets.cells import MUTED, paragraph, text
+from cltop.tui.widgets.plot import Series, plots
 
 PLOT_STYLES = ("$primary", "$secondary", "$error", "$warning", "$success")
-TALLEST_PLOT = 9
+SPANS = (60, 300, 600)  # seconds
 
 
-class MonitorTab(BaseTab):
+class MonitorTab(SheetTab):
     TAB = "monitor"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("z", "span", "Span", tooltip="Plot the last minute, five or ten"),
+        Binding("greater_than_sign", "sort(1)", "Sort", key_display="<>", tooltip="Sort by another column"),
+        Binding("less_than_sign", "sort(-1)", show=False),
+        Binding("e", "export", "Export", tooltip="Export the readings of all this machine's devices"),
+    ]
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._canvas = Canvas(self._draw)
+        self._span, self._order = 0, FIRST_ORDER
+        self._listed: object = None
+        self._titles = ("", "")
+        self.sheet.styles.height, self.sheet.styles.max_height = "33%", 15
 
     def compose(self) -> ComposeResult:
         yield self._canvas
+        yield self.sheet  # with no pane of detail: Enter shows a process in full
+
+    @property
+    def _reading(self) -> Reading | None:
+        return self.state.source.reading(device) if (device := self.state.device) else None
 
     def show(self) -> None:
-        device = self.state.device
-        self._canvas.border_title = text(device.name if device else "")
+        device, now, count = self.state.device, self._reading, len(self.state.devices)
+        title = f"{device.id} {known_name(device)}" if device and now else ""
+        facts = [f"first of {count} devices" * (count > 1), now.source, _link(now)] if now else []
+        if self._titles != (titles := (title, " · ".join(filter(None, facts)))):  # setting them repaints
+            self._titles = titles
+            self._canvas.border_title, self._canvas.border_subtitle = map(text, titles)
         self._canvas.redraw()
+        self.sheet.display = bool(now and now.source)
+        processes = now.processes if now else ()
+        if self._listed != (listed := (processes, self._order)):
+            self._listed = listed
+            self.fill("Processes", block_entries([process_table(processes, self._order)]))
 
     def sampled(self) -> None:
-        self._canvas.redraw()
+        self.show()
 
     def _draw(self, width: int, height: int) -> Iterator[Content]:
-        device = self.state.device
-        if not device or not (now := self.state.source.reading(device)):
-            words = "Reading the sensors…" if self.state.device else self.why_no_device()
-            yield from text(words, MUTED).wrap(width)
+        device, now = self.state.device, self._reading
+        if not device or not now:
+            yield from paragraph(self._why_no_readings(), MUTED).wrap(width)
             return
-        recent = [reading for _, reading in self.state.source.recorder.trace(device)][-width:]
-        note = paragraph(now.note, MUTED).wrap(width) if now.note else []
-        values = [[gauge.read(reading) for reading in recent] for gauge in GAUGES]
-        plotted = [any(value is not None for value in series) for series in values]
-        spare = height - len(note) - len(GAUGES) - max(height // 4, 4)
-        plot_height = min(max(spare // max(sum(plotted), 1), 1), TALLEST_PLOT)
-        yield from note
-        for gauge, series, has_plot, style in zip(GAUGES, values, plotted, PLOT_STYLES, strict=True):
-            top = gauge.limit(now) or 1.1 * max(value or 0 for value in series) or 1
-            yield _title(gauge, now, f"0 to {gauge.spell(top)}, last {width} s" if has_plot else "", width)
-            if has_plot:
-                fractions = [None if value is None else value / top for value in series]
-                yield from (text(line.rjust(width), style) for line in columns(fractions, plot_height))
-        if now.source:
-            yield from _processes(now, width)
+        trace, span = self.state.source.recorder.trace(device), SPANS[self._span]
+        recent = [(age, reading) for at, reading in trace if (age := at - trace[-1][0]) >= -span]
+        series, missing = [], []
+        for gauge, style in zip(GAUGES, PLOT_STYLES, strict=True):
+            points = [(age, gauge.read(reading)) for age, reading in recent]
+            if any(value is not None for _, value in points):
+                series.append(
+                    Series(gauge.name, points, gauge.spell, style, gauge.limit(now), gauge.remark(now))
+                )
+            else:
+                missing.append(gauge.name.lower())
+        unknown = f"No reading of {', '.join(missing)}. " if missing and (series or not now.note) else ""
+        notes = text(unknown + now.note, MUTED).wrap(width) if unknown or now.note else []
+        yield from plots(series, width, height - len(notes), start=-span, end=0)
+        yield from notes
+
+    def _why_no_readings(self) -> str:
+        source = self.state.source
+        if not source.can("readings"):
+            return "A file has no live readings. Press s to switch to a machine."
+        if source.trouble:
+            return f"{source.trouble}\nPress r to try again."
+        return "Reading the sensors…" if self.state.device else self.why_no_device()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("span", "sort", "export"):
+            return self._reading is not None
+        return super().check_action(action, parameters)
+
+    def action_span(self) -> None:
+        self._span = (self._span + 1) % len(SPANS)
+        self._canvas.redraw()
+
+    def action_sort(self, step: int) -> None:
+        self._order = (self._order + step) % len(ORDERS)
+        self.show()
+
+    def action_export(self) -> None:
+        from cltop.present.readings_log import LogEntry, write_log
+        from cltop.tui.dialogs.path_prompt import PathPrompt
+
+        source = self.state.source
+
+        def write(path: Path, cancel: Event) -> list[str]:
+            entries = [
+                LogEntry(at, source.machine.host, device, reading)
+                for device in source.snapshot.devices
+                for at, reading in source.recorder.trace(device)
+            ]
+            write_log(sorted(entries, key=lambda entry: entry.time), path)
+            return [plain(str(path))]
+
+        def export(path: Path) -> None:
+            Job(self).start(partial(write, path), partial(self.app.notify, title="Exported"))
+
+        hint = (
+            "Every device's readings, up to ten minutes. The ending picks the format: .csv, .jsonl or .txt."
+        )
+        name = time.strftime("cltop-readings-%Y%m%d-%H%M.csv")
+        self.app.push_screen(PathPrompt("Export the readings to", hint, export, name, writing=True))
 
 
-def _title(gauge: Gauge, now: Reading, scale: str, width: int) -> Content:
-    title = row(text(gauge.name, HEADING), text(gauge.words(now), "bold" if scale else MUTED))
-    return title + right(scale, width - title.cell_length, MUTED)
-
-
-def _processes(now: Reading, width: int) -> Iterator[Content]:
-    name_width = min(width - 26, 40)
-    yield row(left("Process", name_width, HEADING), text(f"{'PID':>8} {'Load':>5} {'Memory':>10}", MUTED))
-    for process in now.processes:
-        load = "n/a" if process.load_percent is None else f"{process.load_percent:.0f}%"
-        memory = "n/a" if process.memory is None else size(process.memory)
-        yield row(left(process.name, name_width), text(f"{process.pid:>8} {load:>5} {memory:>10}"))
-    if not now.processes:
-        yield text("None seen using this device.", MUTED)
+def _link(reading: Reading) -> str:
+    return f"PCIe {link.lanes} of {link.card_lanes} lanes" if (link := reading.pcie) else ""

@@ -55,10 +55,12 @@ class _Plot:
         else:
             extent = "steady" if len(self.values) > 1 else ""
         room = width - title.cell_length
-        return title + right(extent, room, MUTED) if room > len(extent) else title
+        return title + right(extent, room, MUTED) if room > len(extent) + 1 else title
 
     def labels(self, height: int) -> list[str]:
         """For the title's line and each line of the plot."""
+        if not height:
+            return [""]
         labels = [self.series.spell(self.top), *[""] * (height - 1), self.series.spell(0)]
         if height >= 6:
             labels[(height + 1) // 2] = self.series.spell(self.top / 2)
@@ -71,20 +73,23 @@ def plots(
     """A series that does not change takes one line; the others share the rest. An `end` of 0 reads `now`."""
     parts = [_Plot(each, start) for each in series]
     varying = [part for part in parts if part.varies]
-    lines = min((height - len(parts) - AXIS_LINES) // len(varying), TALLEST) if varying else 0
-    if lines < 1 or end <= start:
+    spare = min(height - len(parts) - AXIS_LINES, TALLEST * len(varying))
+    if spare < 1 or end <= start:
         yield from (part.title(width) for part in parts)
         return
-    gutter = max(len(label) for part in varying for label in part.labels(lines))
+    # The first plots get the lines that are left over.
+    heights = {part: len(range(index, spare, len(varying))) for index, part in enumerate(varying)}
+    gutter = max(len(label) for part in varying for label in part.labels(heights[part]))
     room = max(width - gutter - 1, 2)
 
     def edge(label: str) -> Content:
         return right(label, gutter, MUTED) + text("┤" if label else "│", AXIS)
 
     for part in parts:
-        labels = part.labels(lines) if part.varies else [""]
+        lines = heights.get(part, 0)
+        labels = part.labels(lines)
         yield edge(labels[0]) + part.title(room)
-        if part.varies:
+        if lines:
             values = _by_column(part.points, start, end, room)
             drawn = draw_columns([None if value is None else value / part.top for value in values], lines)
             for label, line in zip(labels[1:], drawn, strict=True):

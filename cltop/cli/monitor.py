@@ -1,0 +1,149 @@
+"""`cltop monitor`"""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+from threading import Event
+
+import click
+
+from cltop.child.parent import Cancelled
+from cltop.errors import InputError
+from cltop.machine.base import Machine
+from cltop.machine.together import together
+from cltop.present.export import write_text
+from cltop.present.readings_log import LOG_SUFFIXES, LogEntry, log_header, log_lines
+
+from .common import FILE, cancel_on_interrupt, device_option, pick_devices, warn
+from .list import NO_DEVICE
+from .machines import machines
+
+FORMATS = ("table", "jsonl", "csv", "prometheus")
+SUFFIXES = LOG_SUFFIXES | {".prom": "prometheus"}
+
+Output = Callable[[Machine, list[LogEntry]], None]  # takes a machine's newest entries; none once it is lost
+
+
+@click.command("monitor")
+@device_option
+@click.option(
+    "--interval",
+    type=click.FloatRange(0.01, 86400),
+    default=1.0,
+    metavar="S",
+    help="Seconds between readings: 1.",
+)
+@click.option(
+    "--count", type=click.IntRange(1, 10**9), metavar="N", help="Stop after N readings of each device."
+)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(FORMATS),
+    help="Else FILE's ending decides, or it is a table.",
+)
+@click.option(
+    "-o", "--output", "file", type=FILE, metavar="FILE", help="Add to this file; prometheus replaces it."
+)
+def command(
+    device_ids: tuple[str, ...], interval: float, count: int | None, format_name: str | None, file: str | None
+) -> None:
+    """Log load, memory, heat, power and clock, until Ctrl-C.
+
+    A line is one device at one time. The prometheus form holds the latest readings, for
+    node_exporter's textfile collector; without -o it is printed once. Exits with 1 if there is no device.
+
+    \b
+    Examples:
+      cltop monitor -d gpu
+      cltop monitor --format jsonl --count 10
+      cltop monitor --interval 60 -o readings.csv
+      cltop monitor --interval 15 -o /var/lib/prometheus/node-exporter/cltop.prom
+    """
+    if math.isnan(interval):
+        raise InputError("--interval takes a number of seconds, such as 0.5")
+    path = Path(file) if file is not None and file != "-" else None
+    format_name = format_name or SUFFIXES.get(path.suffix.lower() if path else "", "table")
+    if format_name == "prometheus":
+        output, count = _prometheus(path), count or (None if path else 1)
+    else:
+        output = _log(format_name, path)
+    status, told = 0, set()
+    with cancel_on_interrupt() as cancel, output as write:
+        job = partial(_watch, device_ids=device_ids, interval=interval, count=count, cancel=cancel)
+        with closing(together(machines(), job, cancel)) as events:
+            for machine, entries in events:
+                if isinstance(entries, InputError) or not entries:
+                    warn(str(entries or _about(machine.host, NO_DEVICE)))
+                    status, entries = max(status, 2 if entries else 1), []
+                write(machine, entries)
+                for _, host, device, reading in entries:
+                    note = _about(f"{host} {device.id}".strip(), reading.note)
+                    if reading.note and note not in told:
+                        told.add(note)
+                        warn(note)
+    raise SystemExit(status)
+
+
+def _about(subject: str, words: str) -> str:
+    return f"{subject}: {words}" if subject else words
+
+
+def _watch(
+    machine: Machine, *, device_ids: tuple[str, ...], interval: float, count: int | None, cancel: Event
+) -> Generator[list[LogEntry] | InputError, None, None]:
+    """One machine's trouble does not stop the others. With no device, it gives one empty list."""
+    with suppress(Cancelled):
+        *_, probed = machine.probe(cancel, thorough=False)
+        if not probed.snapshot.devices:
+            yield []
+            return
+        try:
+            devices = pick_devices(probed.snapshot, device_ids)
+        except InputError as error:
+            yield InputError(_about(machine.host, str(error)))
+            return
+        with closing(machine.readings(devices, cancel, interval=interval, processes=False)) as samples:
+            ready = dropwhile(lambda sampled: any(now.pending for now in sampled.readings.values()), samples)
+            for sampled in islice(ready, count):
+                yield [LogEntry(sampled.time, machine.host, d, sampled.readings[d.id]) for d in devices]
+
+
+@contextmanager
+def _log(format_name: str, path: Path | None) -> Iterator[Output]:
+    header = log_header(format_name)
+
+    def write(machine: Machine, entries: list[LogEntry]) -> None:
+        nonlocal header
+        if entries:
+            click.echo(header + log_lines(entries, format_name), log, nl=False)
+            header = ""
+
+    try:
+        with path.open("a", encoding="utf-8") if path else nullcontext() as log:
+            if log and log.seekable() and log.tell():
+                header = ""
+            yield write
+    except OSError as error:
+        if path:
+            raise InputError(f"cannot write {path} ({error.strerror}); choose another place") from None
+        raise
+
+
+@contextmanager
+def _prometheus(path: Path | None) -> Iterator[Output]:
+    from cltop.present.readings_prometheus import to_prometheus
+
+    latest: dict[Machine, list[LogEntry]] = {}
+
+    def write(machine: Machine, entries: list[LogEntry]) -> None:
+        latest[machine] = entries
+        if path:
+            write_text(path, to_prometheus(chain(*latest.values())))
+
+    yield write
+    if not path and any(latest.values()):
+        click.echo(to_prometheus(chain(*latest.values())), nl=False)

@@ -1,0 +1,101 @@
+"""Readings as lines of a log: a table, JSON or CSV. A line is one device at one time."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from cltop.errors import InputError
+from cltop.model import Device, Reading
+from cltop.opencl.naming import known_name
+from cltop.present.export import write_text
+
+from .blocks import Column, Table, TableRow
+from .csv_export import safe_cell
+from .layout import as_text
+from .readings import GAUGES, throttling
+
+LOG_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".txt": "table"}
+FIGURES = ("load_percent", "memory_used", "memory_total", "temperature_c", "power_w", "clock_mhz")
+KEYS = (
+    *("time", "host", "device", "name", *FIGURES),
+    *("memory_shared", "throttled", "pcie_lanes", "pcie_card_lanes", "asleep", "source", "note"),
+)
+# Each line is laid out alone, so the columns are as wide as any value.
+COLUMNS = (
+    Column("Time", least=19),
+    Column("Device", least=6),
+    *(Column(title, True, least=width) for title, width in (("Load", 4), ("Memory", 9), ("Heat", 6))),
+    *(Column(title, True, least=width) for title, width in (("Power", 8), ("Clock", 9))),
+    Column("Name"),
+)
+
+
+class LogEntry(NamedTuple):
+    time: float  # seconds since the epoch
+    host: str
+    device: Device
+    reading: Reading
+
+
+def log_header(format_name: str) -> str:
+    if format_name == "table":
+        return as_text([Table(COLUMNS, [TableRow("-" * len(COLUMNS))])])[0] + "\n"
+    return _csv([KEYS]) if format_name == "csv" else ""
+
+
+def log_lines(entries: Sequence[LogEntry], format_name: str) -> str:
+    if format_name == "table":
+        return "".join(f"{line}\n" for line in as_text([Table(COLUMNS, list(map(_row, entries)))])[1:])
+    records = [_record(entry) for entry in entries]
+    if format_name == "jsonl":
+        return msgspec.json.Encoder().encode_lines(records).decode()
+    for record in records:
+        if record["throttled"] is not None:
+            record["throttled"] = " ".join(record["throttled"]) or "no"
+    return _csv(map(safe_cell, record.values()) for record in records)
+
+
+def write_log(entries: Sequence[LogEntry], path: Path) -> None:
+    if not (format_name := LOG_SUFFIXES.get(path.suffix.lower())):
+        raise InputError(f"cannot tell a format from the name {path}; end it in .csv, .jsonl or .txt")
+    write_text(path, log_header(format_name) + log_lines(entries, format_name))
+
+
+def _row(entry: LogEntry) -> TableRow:
+    time, host, device, reading = entry
+    name = known_name(device) + (f" on {host}" if host else "")
+    return TableRow(
+        [
+            f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}",
+            device.id,
+            *(gauge.words(reading) for gauge in GAUGES),
+            ", ".join(filter(None, [name, throttling(reading)])),
+        ]
+    )
+
+
+def _record(entry: LogEntry) -> dict[str, Any]:
+    time, host, device, reading = entry
+    known: dict[str, Any] = msgspec.structs.asdict(reading) | {
+        "time": datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds"),
+        "host": host or None,
+        "device": device.id,
+        "name": known_name(device),
+        "pcie_lanes": reading.pcie and reading.pcie.lanes,
+        "pcie_card_lanes": reading.pcie and reading.pcie.card_lanes,
+    }
+    for key in FIGURES:
+        if known[key] is not None:
+            known[key] = round(known[key]) if key.startswith("memory") else round(known[key], 2)
+    return {key: known[key] for key in KEYS}
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
