@@ -17,11 +17,17 @@ from cltop.present.export import format_of, write_export
 from cltop.present.listing import trouble_lines
 
 from .bench_progress import Progress
-from .common import cancel_on_interrupt, device_option, json_option, memory_limit_option, pick_devices, warn
-from .machines import on_each_machine
+from .common import (
+    INTERRUPTED,
+    cancel_on_interrupt,
+    device_option,
+    json_option,
+    memory_limit_option,
+    pick_devices,
+    warn,
+)
+from .machines import on_each_machine, one_machine
 from .streams import outlive_output
-
-INTERRUPTED = 130
 
 
 @click.command("bench", short_help="Measure how fast each device is.")
@@ -65,6 +71,7 @@ def command(
     """
     if output:
         _check_output(output)
+        one_machine()
         outlive_output()
     options = Options(tests or DEFAULT, quick, memory_limit)
     on_each_machine(lambda machine: _bench(machine, device_ids, options, output, as_json), as_json=as_json)
@@ -94,7 +101,7 @@ def _bench(
         click.echo(snapshot_json.dumps(results))
     if output:
         write_export(results, output)
-    return _exit_status(results)
+    return _exit_status(results, cancel.is_set())
 
 
 def _check_output(path: Path) -> None:
@@ -103,8 +110,8 @@ def _check_output(path: Path) -> None:
         raise InputError(f"cannot write {path}: its folder is missing or read-only; choose another place")
 
 
-def _exit_status(results: Snapshot) -> int:
+def _exit_status(results: Snapshot, interrupted: bool) -> int:
     statuses = {row.status for device in results.devices for row in device.results}
-    if "cancelled" in statuses:
+    if interrupted and "cancelled" in statuses:
         return INTERRUPTED
-    return 1 if not statuses or statuses & {"wrong", "failed"} else 0
+    return 1 if not statuses or statuses & {"wrong", "failed", "cancelled"} else 0

@@ -14,6 +14,8 @@ from cltop.model import Device, Snapshot
 from cltop.opencl.naming import known_name
 from cltop.text import plain, plain_lines, size
 
+INTERRUPTED = 130
+
 # Readers report a missing file themselves; the type is for shell completion.
 FILE = click.Path(allow_dash=True, readable=False)
 

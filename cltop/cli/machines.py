@@ -1,20 +1,54 @@
 """Gives a command its Machines: the file that it names, the hosts of `--host`, or this machine."""
 
+import re
 from collections.abc import Callable
 from typing import NoReturn
 
 import click
 
-from cltop.errors import InputError
+from cltop.errors import HostError, InputError
 from cltop.machine.base import Machine
 from cltop.machine.file import FileMachine
 from cltop.machine.local import LocalMachine
 
-from .common import say, warn
+from .common import INTERRUPTED, say, warn
+
+# ssh hands the name to a shell where the user's config has a ProxyCommand or a `Match exec`.
+_HOST = re.compile(
+    r"(ssh://)?(\w[\w.+@-]*@)?(\w[\w.-]*(:\d+)?|[\da-f]*:[\da-f:.]+(%\w+)?|\[[\da-f:.]+\](:\d+)?)", re.I
+)
+
+
+def _check_hosts(
+    context: click.Context, parameter: click.Parameter, hosts: tuple[str, ...]
+) -> tuple[str, ...]:
+    for host in hosts:
+        if len(host) > 300 or not _HOST.fullmatch(host):
+            raise click.BadParameter(
+                f"{host[:60]!r} is not a host's name; write NAME, USER@NAME or ssh://USER@NAME:PORT, "
+                "and put anything else in ssh's config"
+            )
+    return tuple(dict.fromkeys(hosts))
+
+
+host_option = click.option(
+    "--host",
+    "hosts",
+    metavar="HOST",
+    multiple=True,
+    callback=_check_hosts,
+    help="Work on HOST, which has cltop too, through ssh. Repeatable.",
+)
 
 
 def machines(file: str | None = None) -> list[Machine]:
     """Never empty. A file, or `-`, is read now, and its notes go to standard error."""
+    if hosts := click.get_current_context().find_root().params.get("hosts"):
+        from cltop.machine.ssh import SshMachine
+
+        if file is not None:
+            raise InputError("a file describes a machine of its own; leave out --host, or the file")
+        return [SshMachine(host) for host in hosts]
     if file is None:
         return [LocalMachine()]
     from cltop.formats.read import read_one
@@ -30,7 +64,7 @@ def one_machine(file: str | None = None) -> Machine:
     first, *others = machines(file)
     if others:
         name = click.get_current_context().info_name
-        raise InputError(f"`{name}` takes one host at a time here; run it once for each")
+        raise InputError(f"`{name}` describes one machine in one file or answer; run it once for each host")
     return first
 
 
@@ -44,6 +78,9 @@ def on_each_machine(act: Callable[[Machine], int], file: str | None = None, *, a
         try:
             worst = max(worst, act(machine))
         except InputError as error:
-            warn(str(error))
+            named = isinstance(error, HostError) or not machine.host
+            warn(str(error) if named else f"{machine.host}: {error}")
             worst = max(worst, 2)
+        if worst == INTERRUPTED:
+            break
     raise SystemExit(worst)

@@ -8,6 +8,7 @@ import click
 from cltop import __version__
 from cltop.cli.common import warn
 from cltop.cli.dashboard import has_terminal, run_dashboard, theme_option
+from cltop.cli.machines import host_option
 from cltop.cli.streams import guarded_streams
 from cltop.errors import InputError
 
@@ -22,7 +23,7 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in (*COMMANDS, "relay"):
             return None
         command: click.Command = import_module(f"cltop.cli.{cmd_name}").command
         return command
@@ -49,8 +50,9 @@ class LazyGroup(click.Group):
 )
 @click.version_option(__version__, prog_name="cltop")
 @theme_option
+@host_option
 @click.pass_context
-def main(ctx: click.Context, theme: str) -> None:
+def main(ctx: click.Context, theme: str, hosts: tuple[str, ...]) -> None:
     """Browse, benchmark, diagnose and compare OpenCL devices.
 
     Without a command, opens the dashboard; without a terminal, prints the device list.

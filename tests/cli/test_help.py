@@ -34,14 +34,12 @@ def test_the_examples_in_help_run(command, cltop, shell, monkeypatch, tmp_path):
         r"^    (\S.*)", cltop(*command.split(), "--help").stdout.partition("Examples:")[2], re.M
     )
     assert examples
+    # No machine is sure to have a GPU, a CPU device, or a device on its first platform.
+    assert not [example for example in examples if re.search(r" -d | \d+:\d+", example)]
     if command in ELSEWHERE:
         return
     # The test driver ends a benchmark at once. Its figures are wrong, so exit 1 is an answer too.
-    # An empty platform comes first, as Mesa's does on many machines, so that no device is 0:0.
-    fake_driver(tmp_path / "vendors", "a", devices=0)
-    fake_driver(tmp_path / "vendors", "b", fail="build")
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "vendors" / "a.icd"))
-    monkeypatch.setenv("OCL_ICD_FILENAMES", str(tmp_path / "vendors" / "b.fake.so"))
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, fail="build")))
     require_program("clinfo")
     saved = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
     for name in ("before.txt", "after.txt", "friend.txt", "baseline.json", "new.json"):
