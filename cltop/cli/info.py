@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from cltop.formats.snapshot_json import dumps
 from cltop.machine.base import Machine
 from cltop.model import Device, Snapshot
+from cltop.present.burn import burn_blocks
 from cltop.present.listing import explained_lines, property_lines, sections, trouble_lines
 from cltop.present.results_text import results_lines
 from cltop.present.search import matching_rows, narrow
@@ -13,6 +14,7 @@ from cltop.present.search import matching_rows, narrow
 from .common import FILE, device_option, json_option, pick_devices, say, warn
 from .list import NO_DEVICE
 from .machines import on_each_machine
+from .table import say_blocks
 
 
 @click.command("info", short_help="Show properties, of this machine or from a file.")
@@ -69,3 +71,6 @@ def _say_sections(snapshot: Snapshot, wanted: str) -> None:
             gap = "\n"
         if isinstance(described, Device) and described.results and not wanted:
             say("\n".join(["", *results_lines(described.results)]))
+        if isinstance(described, Device) and described.burn and not wanted:
+            say()
+            say_blocks(burn_blocks(described.burn), indent=1)

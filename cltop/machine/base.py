@@ -2,19 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 from typing import Literal
 
 from msgspec.structs import replace
 
 from cltop.bench.options import Options
-from cltop.errors import InputError
+from cltop.burn.events import Burning, BurnOptions
+from cltop.child.parent import Cancelled
+from cltop.errors import HostError, InputError
 from cltop.model import Device, Snapshot
 
 from .events import BenchEvent, Examined, Finished, Measured, Probed, Sampled, Started, Witnessed
 
-Ability = Literal["probe", "bench", "examine", "readings"]
+Ability = Literal["probe", "bench", "examine", "readings", "burn"]
 
 
 class Machine(ABC):
@@ -85,6 +87,31 @@ class Machine(ABC):
     ) -> Generator[Started | Measured | Witnessed, None, None]:
         """The part of `bench` that happens beside the devices."""
         raise InputError(f"{self.label} cannot be measured")
+
+    def burn(
+        self, snapshot: Snapshot, devices: Sequence[Device], options: BurnOptions, cancel: Event
+    ) -> Generator[Burning | Finished, None, None]:
+        """Saves as it goes. After a cancel or a lost link come the devices' verdicts, and then Finished."""
+        from cltop.store.burns import BurnLog
+
+        with closing(BurnLog(snapshot)) as log:
+            try:
+                with suppress(Cancelled), closing(self.strain(devices, options, cancel)) as events:
+                    for event in events:
+                        log.add(event)
+                        yield event
+            except HostError as error:
+                if not any(device.burn for device in log.snapshot.devices):
+                    raise
+                yield from log.close(str(error))
+            yield from log.close()
+        yield Finished(log.snapshot, log.unsaved, str(log.path or ""))
+
+    def strain(
+        self, devices: Sequence[Device], options: BurnOptions, cancel: Event
+    ) -> Generator[Burning, None, None]:
+        """The part of `burn` that happens beside the devices."""
+        raise InputError(f"{self.label} cannot be put under load")
 
     def readings(
         self, devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True

@@ -108,7 +108,8 @@ class Link:
                 words, mark, answer = line.partition(EVENT_MARK)
                 chatter += len(words)
                 if len(line) > LIMIT_MB * 10**6 or chatter > CHATTER_LIMIT_MB * 10**6:
-                    return self._put(too_much(self._host))
+                    self._put(too_much(self._host))
+                    return
                 if words.strip():
                     self._chatter.append(words[:200])
                 if mark and answer.endswith(b"\n"):
@@ -119,7 +120,8 @@ class Link:
     def _put(self, item: bytes | HostError | None) -> None:
         while not self._closed.is_set():
             with suppress(Full):
-                return self._lines.put(item, timeout=POLL_SECONDS)
+                self._lines.put(item, timeout=POLL_SECONDS)
+                return
 
 
 def too_much(host: str) -> HostError:

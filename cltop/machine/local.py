@@ -2,17 +2,19 @@
 
 from collections.abc import Generator, Sequence
 from threading import Event
+from typing import get_args
 
 from cltop.bench.options import Options
+from cltop.burn.events import Burning, BurnOptions
 from cltop.model import Device, Snapshot
 
-from .base import Machine
+from .base import Ability, Machine
 from .events import Examined, Measured, Probed, Sampled, Started, Witnessed
 
 
 class LocalMachine(Machine):
     label = "This machine"
-    abilities = frozenset({"probe", "bench", "examine", "readings"})
+    abilities = frozenset(get_args(Ability))
 
     def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]:
         from cltop.probe.machine import watch_machine
@@ -43,6 +45,13 @@ class LocalMachine(Machine):
                 witness.turn_to(event.device)
                 yield event
             yield Witnessed({device.id: witness.conditions(device) for device in devices})
+
+    def strain(
+        self, devices: Sequence[Device], options: BurnOptions, cancel: Event
+    ) -> Generator[Burning, None, None]:
+        from cltop.burn.run import run_burn
+
+        return run_burn(devices, options, cancel)
 
     def readings(
         self, devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from cltop.bench.options import Options
+from cltop.burn.events import BurnOptions
 from cltop.model import Device, Snapshot
 
 PROTOCOL = 1  # changes only when an older relay would misunderstand; both sides skip unknown keys
@@ -28,6 +29,11 @@ class MeasureOrder(Struct, frozen=True, tag=True):
     options: Options
 
 
+class BurnOrder(Struct, frozen=True, tag=True):
+    devices: tuple[Device, ...]
+    options: BurnOptions
+
+
 class ReadingsOrder(Struct, frozen=True, tag=True):
     devices: tuple[Device, ...]
     interval: float
@@ -48,7 +54,7 @@ class Farewell(Struct, frozen=True, tag=True):
     traceback: str = ""  # of a bug of ours
 
 
-Order = ProbeOrder | ExamineOrder | MeasureOrder | ReadingsOrder
+Order = ProbeOrder | ExamineOrder | MeasureOrder | BurnOrder | ReadingsOrder
 
 
 def as_line(message: Struct) -> bytes:

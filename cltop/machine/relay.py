@@ -25,6 +25,7 @@ from .events import Probed
 from .local import LocalMachine
 from .protocol import (
     PROTOCOL,
+    BurnOrder,
     ExamineOrder,
     Farewell,
     Greeting,
@@ -111,6 +112,8 @@ def _carry_out(order: Order, cancel: Event) -> Generator[Any, None, None]:
             return machine.examine(snapshot, cancel, devices, apps)
         case MeasureOrder():
             return machine.measure(order.snapshot, order.devices, order.options, cancel)
+        case BurnOrder():
+            return machine.strain(order.devices, order.options, cancel)
         case ReadingsOrder():
             return machine.readings(order.devices, cancel, interval=order.interval, processes=order.processes)
 

@@ -10,7 +10,7 @@ import msgspec
 
 from cltop import __version__
 from cltop.child.parent import Cancelled
-from cltop.errors import HostError, InputError
+from cltop.errors import HostError
 from cltop.formats.snapshot_json import parse
 
 from . import link
@@ -72,7 +72,7 @@ class Remote:
     def _decode(self, line: bytes, event_type: Any) -> Any:
         try:
             return msgspec.convert(parse(line.decode()), event_type)
-        except (ValueError, InputError, msgspec.ValidationError) as error:
+        except (ValueError, msgspec.ValidationError) as error:
             raise self.nonsense(error) from None
 
     def _connect(self, order: bytes, cancel: Event) -> Link:

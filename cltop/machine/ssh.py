@@ -4,24 +4,25 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from threading import Event
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from cltop.bench.catalogue import BY_NAME, planned_rows
 from cltop.bench.options import Options
+from cltop.burn.events import Burning, BurnOptions
 from cltop.child.parent import Cancelled
 from cltop.errors import HostError
 from cltop.model import Device, Result, Snapshot, Status
 
-from .base import Machine
+from .base import Ability, Machine
 from .events import Examined, Measured, Probed, Sampled, Started, Witnessed
-from .protocol import ExamineOrder, MeasureOrder, Order, ProbeOrder, ReadingsOrder
+from .protocol import BurnOrder, ExamineOrder, MeasureOrder, Order, ProbeOrder, ReadingsOrder
 from .remote import Remote
 
 
 class SshMachine(Machine):
-    abilities = frozenset({"probe", "bench", "examine", "readings"})
+    abilities = frozenset(get_args(Ability))
 
     def __init__(self, host: str) -> None:
         self.label = self.host = host
@@ -60,6 +61,13 @@ class SshMachine(Machine):
             yield from owed.rows()
         except HostError as error:
             yield from owed.rows(str(error))
+
+    def strain(
+        self, devices: Sequence[Device], options: BurnOptions, cancel: Event
+    ) -> Generator[Burning, None, None]:
+        with closing(self._remote.ask(BurnOrder(tuple(devices), options), Burning, cancel)) as events:
+            for event in events:
+                yield self._about(devices, event)
 
     def readings(
         self, devices: Sequence[Device], cancel: Event, *, interval: float = 1.0, processes: bool = True
@@ -112,7 +120,7 @@ class _Owed:
                 del self._early[name]
 
     def rows(self, lost: str = "") -> Iterator[Measured]:
-        """Only the test under way fails: it may have hung the host, and the others are no news of the device."""
+        """Only the test under way fails, since it may have hung the host. The others say nothing."""
         for (device, test, variant), early in self._early.items():
             status: Status = "failed" if lost and (device, test) == self._running else "cancelled"
             yield Measured(self._devices[device], early or BY_NAME[test].row(variant, status, lost), 1.0)

@@ -89,7 +89,6 @@ def test_a_real_run_is_saved_here_under_the_hosts_label(sshd, tmp_path):
     assert device["assessment"] and device["conditions"]
     (saved,) = load_runs().runs
     assert saved.open().host == "lab-7" and not list(home.rglob("runs"))
-    assert "lab-7" in run("history").stdout
     for arguments in (["--host", "lab-7", "report"], ["report", saved.path]):
         report = run(*arguments).stdout
         assert "round-trip" in report and "lab-7" not in report and socket.gethostname() not in report

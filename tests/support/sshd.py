@@ -41,8 +41,8 @@ class Sshd:
         (folder / "sshd_config").write_text(
             f"ListenAddress {ADDRESS}:{self.port}\nHostKey {folder}/server\nPidFile none\nStrictModes no\n"
             f"AuthorizedKeysFile {folder}/client.pub\nAuthenticationMethods publickey\nUsePAM no\n"
-            f"PermitUserRC no\nBanner {folder}/banner\nPermitOpen {ADDRESS}:{self.port}\nAcceptEnv TEST_HOME\n"
-            f"SetEnv HOME={folder}\nForceCommand cd $TEST_HOME && exec sh login\n"
+            f"PermitUserRC no\nBanner {folder}/banner\nPermitOpen {ADDRESS}:{self.port}\n"
+            f"AcceptEnv TEST_HOME\nSetEnv HOME={folder}\nForceCommand cd $TEST_HOME && exec sh login\n"
         )
         self._hosts = {}
         self._write_config()
