@@ -46,7 +46,10 @@ class Machine(ABC):
         return last.snapshot
 
     @abstractmethod
-    def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]: ...
+    def probe(
+        self, cancel: Event, *, thorough: bool = True, wake: bool = True
+    ) -> Generator[Probed, None, None]:
+        """`thorough` adds what is slow to learn. Without `wake`, a sleeping GPU builds no kernel for it."""
 
     @abstractmethod
     def examine(

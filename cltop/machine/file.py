@@ -15,7 +15,9 @@ class FileMachine(Machine):
     def __init__(self, label: str, snapshot: Snapshot) -> None:
         self.label, self._snapshot = label, snapshot
 
-    def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]:
+    def probe(
+        self, cancel: Event, *, thorough: bool = True, wake: bool = True
+    ) -> Generator[Probed, None, None]:
         from cltop.store.assess import assessed
 
         yield Probed(assessed(self._snapshot))

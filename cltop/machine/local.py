@@ -16,10 +16,12 @@ class LocalMachine(Machine):
     label = "This machine"
     abilities = frozenset(get_args(Ability))
 
-    def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]:
+    def probe(
+        self, cancel: Event, *, thorough: bool = True, wake: bool = True
+    ) -> Generator[Probed, None, None]:
         from cltop.probe.machine import watch_machine
 
-        for snapshot in watch_machine(thorough=thorough, cancel=cancel):
+        for snapshot in watch_machine(thorough=thorough, wake=wake, cancel=cancel):
             yield Probed(snapshot)
 
     def examine(

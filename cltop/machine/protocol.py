@@ -15,6 +15,7 @@ PING_SECONDS = 2.0
 
 class ProbeOrder(Struct, frozen=True, tag=True):
     thorough: bool
+    wake: bool
 
 
 class ExamineOrder(Struct, frozen=True, tag=True):

@@ -106,7 +106,7 @@ def _carry_out(order: Order, cancel: Event) -> Generator[Any, None, None]:
     machine = LocalMachine()
     match order:
         case ProbeOrder():
-            return machine.probe(cancel, thorough=order.thorough)
+            return machine.probe(cancel, thorough=order.thorough, wake=order.wake)
         case ExamineOrder(snapshot, ids, apps):
             devices = None if ids is None else [device for device in snapshot.devices if device.id in ids]
             return machine.examine(snapshot, cancel, devices, apps)

@@ -28,8 +28,10 @@ class SshMachine(Machine):
         self.label = self.host = host
         self._remote = Remote(host)
 
-    def probe(self, cancel: Event, *, thorough: bool = True) -> Generator[Probed, None, None]:
-        return self._snapshots(ProbeOrder(thorough), Probed, cancel)
+    def probe(
+        self, cancel: Event, *, thorough: bool = True, wake: bool = True
+    ) -> Generator[Probed, None, None]:
+        return self._snapshots(ProbeOrder(thorough, wake), Probed, cancel)
 
     def examine(
         self,
