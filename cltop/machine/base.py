@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from threading import Event
 from typing import Literal
 
@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from cltop.bench.options import Options
 from cltop.burn.events import Burning, BurnOptions
-from cltop.child.parent import Cancelled
 from cltop.errors import HostError, InputError
 from cltop.model import Device, Snapshot
 
@@ -99,7 +98,7 @@ class Machine(ABC):
 
         with closing(BurnLog(snapshot)) as log:
             try:
-                with suppress(Cancelled), closing(self.strain(devices, options, cancel)) as events:
+                with closing(self.strain(devices, options, cancel)) as events:
                     for event in events:
                         log.add(event)
                         yield event

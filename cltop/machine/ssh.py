@@ -67,7 +67,8 @@ class SshMachine(Machine):
     def strain(
         self, devices: Sequence[Device], options: BurnOptions, cancel: Event
     ) -> Generator[Burning, None, None]:
-        with closing(self._remote.ask(BurnOrder(tuple(devices), options), Burning, cancel)) as events:
+        order = BurnOrder(tuple(devices), options)
+        with suppress(Cancelled), closing(self._remote.ask(order, Burning, cancel)) as events:
             for event in events:
                 yield self._about(devices, event)
 

@@ -46,6 +46,7 @@ def test_the_examples_in_help_run(command, cltop, shell, monkeypatch, tmp_path):
         (tmp_path / name).write_bytes(saved.read_bytes())
     cltop("bench", "--test", "fp32")
     for example in examples:
+        example = re.sub(r"-o /\S+/", "-o ", example) + " --count 1" * (command == "monitor")
         done = shell("bash", example)
         assert done.returncode in (0, 1) and "Traceback" not in done.stderr, (example, done.stderr)
 

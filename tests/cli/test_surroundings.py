@@ -21,6 +21,8 @@ RUNS = {
     "list": ["list"],
     "info": ["info", SAVED],
     "bench": BENCH,
+    "monitor": ["monitor", "--count", "1"],
+    "burn": ["burn", "--duration", "1s"],
     "doctor": ["doctor", SAVED],
     "diff": ["diff", SAVED, SAVED],
     "report": ["report", SAVED],

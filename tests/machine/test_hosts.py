@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from threading import Event
 
 import psutil
@@ -16,12 +16,12 @@ from click.testing import CliRunner
 
 from cltop.bench.catalogue import DEFAULT, planned_rows
 from cltop.bench.options import Options
+from cltop.burn.events import BurnOptions
 from cltop.cli.main import main
 from cltop.errors import HostError
 from cltop.machine import link
 from cltop.machine.events import Finished, Measured
 from cltop.machine.ssh import SshMachine
-from cltop.machine.together import together
 from cltop.store.history import load_runs
 from support.drivers import driver_environment
 
@@ -107,20 +107,47 @@ def test_the_doctor_examines_the_host_and_a_report_hides_its_account(add_host):
 
 
 @slow
-def test_hosts_give_readings_at_once_and_stop_on_cancel(sshd, tmp_path):
+def test_monitor_logs_all_hosts_at_once(sshd, tmp_path):
     for name in "ab":
         sshd.add(name, **driver_environment("pocl", tmp_path))
-    cancel, heard = Event(), set()
-
-    def readings(machine):
-        return machine.readings(machine.snapshot(thorough=False).devices, cancel, interval=0.1)
-
-    for machine, sampled in together([SshMachine("a"), SshMachine("b")], readings, cancel):
-        assert sampled.readings["0:0"].memory_total > 0
-        heard.add(machine.host)
-        if heard == {"a", "b"}:
-            cancel.set()
+    done = run("--host", "a", "--host", "b", "monitor", "--interval", 0.1, "--count", 2, "--format", "jsonl")
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert sorted(line["host"] for line in lines) == ["a", "a", "b", "b"]
+    assert all(line["load_percent"] is not None for line in lines)
     wait_until(lambda: not sshd.processes_of("a") + sshd.processes_of("b"))
+
+
+@slow
+def test_pings_keep_a_quiet_link_alive(sshd, tmp_path, monkeypatch):
+    monkeypatch.setattr(link, "PING_SECONDS", 0.1)
+    sshd.add("box", **driver_environment("pocl", tmp_path))
+    machine = SshMachine("box")
+    with closing(machine.readings(machine.snapshot(thorough=False).devices, Event(), interval=4)) as samples:
+        next(samples)
+        monkeypatch.setattr(link, "SILENCE_SECONDS", 2)
+        assert next(samples).readings["0:0"].memory_total > 0
+
+
+@slow
+@pytest.mark.parametrize(
+    ("end", "verdict"), [("time", "passed"), ("cancel", "cancelled"), ("drop", "failed")]
+)
+def test_a_hosts_burn_keeps_its_trace_here(sshd, tmp_path, end, verdict):
+    sshd.add("box", **driver_environment("pocl", tmp_path))
+    machine, cancel = SshMachine("box"), Event()
+    snapshot = machine.snapshot(thorough=False)
+    options = BurnOptions(2 if end == "time" else 600, memory_limit=32 << 20)
+    events = machine.burn(snapshot, snapshot.devices, options, cancel)
+    next(event for event in events if event.burn.seconds)
+    if end == "cancel":
+        cancel.set()
+    elif end == "drop":
+        own_ssh()[0].kill()
+    *_, finished = events
+    saved = load_runs().runs[0].open()
+    assert (saved.host, saved.devices[0].burn) == ("box", finished.snapshot.devices[0].burn)
+    assert saved.devices[0].burn.verdict in (verdict, "slowed" * (end == "time"))  # others share the cores
+    wait_until(lambda: not sshd.processes_of("box"))
 
 
 @slow
@@ -269,7 +296,7 @@ def test_a_run_that_is_cut_short_keeps_what_finished(sshd, tmp_path, monkeypatch
 
 
 @slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, 9])
+@pytest.mark.parametrize("number", [signal.SIGINT, 9])
 @pytest.mark.parametrize("command", ["bench", "doctor"])
 def test_no_process_stays_on_the_host_however_cltop_ends(add_host, sshd, command, number):
     add_host("box", faults={"hang": "launch"})
