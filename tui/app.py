@@ -188,7 +188,11 @@ class Dashboard(OrderlyApp):
                 return state.can_run
             case "next_view":
                 return self.tab is not None and len(VIEWS[self.tab.TAB]) > 1
-            case "properties" | "filter":
+            case "properties":
+                return bool(state.device) and not (
+                    state.selected is state.device and self.tab is self._panes.get("info")
+                )
+            case "filter":
                 return bool(state.selected or state.device)
             case "switch":
                 return len(state.sources) > 1
@@ -274,7 +278,7 @@ class Dashboard(OrderlyApp):
     def action_export(self) -> None:
         from cltop.tui.files import ask_to_export
 
-        ask_to_export(self, lambda: self.state.snapshot)
+        ask_to_export(self, self.state.source.measurements.dated_snapshot)
 
     def action_suspend_process(self) -> None:
         from cltop.tui.suspend import suspend_with_children

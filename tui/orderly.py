@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from textual import events
 from textual.app import App
+from textual.errors import NoWidget
 from textual.geometry import Size
 
 LEAST_SIZE = Size(40, 10)  # a smaller terminal shows a corner of this
@@ -36,8 +37,16 @@ class OrderlyApp(App[None]):
                 await self._hand_out()
 
     async def _hand_out(self) -> None:
-        await super().on_event(self.held_input[0])
+        if not self._aims_at_nothing(event := self.held_input[0]):
+            await super().on_event(event)
         self.run_worker(self._settle)  # type: ignore[arg-type]
+
+    def _aims_at_nothing(self, event: events.Event) -> bool:
+        """A widget that has gone, such as a toast, keeps its place until the next layout."""
+        if isinstance(event, events.MouseEvent):
+            with suppress(NoWidget):
+                return not self.get_widget_at(event.x, event.y)[0].is_attached
+        return False
 
     async def _settle(self) -> None:
         if not isinstance(self.held_input[0], events.MouseMove):

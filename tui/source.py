@@ -1,28 +1,26 @@
 """One root of the tree: a Machine, and all that its events have told so far."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
-from threading import Event
 from typing import Literal
 
 from msgspec.structs import replace
-from textual.dom import DOMNode
+from textual.app import App
 from textual.message import Message
 
-from cltop.bench.options import Options
 from cltop.errors import HostError, InputError
 from cltop.machine.base import Machine
-from cltop.machine.events import BenchEvent, Examined, Finished, Probed, Started
+from cltop.machine.events import Examined, Probed
 from cltop.machine.recorder import Recorder
 from cltop.model import Device, Driver, Loader, Platform, Reading, Snapshot
 from cltop.text import plain, plain_lines
 from cltop.tui.job import Job
+from cltop.tui.measurements import Measurements
 
 Item = Platform | Device | Driver | Loader
-PROBE_WAIT_SECONDS = 5
 
 
 @dataclass
@@ -41,20 +39,21 @@ class Source:
         source: "Source"
         readings_only: bool = False
 
-    def __init__(self, machine: Machine, app: DOMNode) -> None:
+    def __init__(self, machine: Machine, app: App[None]) -> None:
         self.machine = machine
         self.name = machine.label
         self.snapshot = Snapshot() if machine.live else machine.snapshot()
         self.recorder = Recorder()
+        self.measurements = Measurements(self, app)
         self.activity: Activity | None = None
         self.trouble: HostError | None = None  # why the machine does not answer
         self.probing = False
-        self.examination: Literal["none", "glance", "asked", "under way", "whole"] = "none"
+        self.examination: Literal["none", "asked", "under way", "whole"] = "none"
         # Counted, so that a tab can tell when its work is outdated.
         self.probes = 0
         self.saved_runs = 0
         self._app = app
-        self._probe, self._examine, self._record, self._bench = (Job(app, self._failed) for _ in range(4))
+        self._probe, self._examine, self._record = (Job(app, self._failed) for _ in range(3))
         self._recorded: list[Hashable] = []
 
     def can(self, ability: str) -> bool:
@@ -92,7 +91,7 @@ class Source:
         self.probing, self.trouble, self.examination = True, None, "none"
         self._examine.cancel()
         self._probe.start(self.machine.probe, partial(self._probed, set()), self._probe_ended)
-        self._changed()
+        self.changed()
 
     def _probed(self, announced: set[str], event: Probed) -> None:
         listed = all(driver.status != "pending" for driver in event.snapshot.drivers)
@@ -100,29 +99,42 @@ class Source:
         if listed or not self.probes:
             self._update(event.snapshot)
         if listed:
-            self._follow_sensors()
+            self._follow_devices()
         for driver in event.snapshot.drivers:
             if driver.broken and driver.file not in announced:
                 announced.add(driver.file)
                 words = plain(f"{PurePath(driver.file).name}: {driver.reason}")
-                self._app.app.notify(words, title=plain(self.machine.host), severity="warning")
+                self._app.notify(words, title=plain(self.machine.host), severity="warning")
 
     def _probe_ended(self) -> None:
         self.probing = False
         self.probes += 1
-        self._changed()
+        if not self.trouble:
+            self._follow_devices()
+            self._glance()
+        self.changed()
 
-    def _follow_sensors(self) -> None:
+    def _follow_devices(self) -> None:
         devices = self.snapshot.devices
         if self.can("readings") and self._recorded != (named := [(d.id, d.key) for d in devices]):
             self._recorded = list(named)
+            self.measurements.recall()
             news = partial(self.Changed, self, readings_only=True)
             work = partial(self.recorder.record, self.machine, devices)
             self._record.start(work, lambda sampled: self._app.post_message(news()))
 
+    def _glance(self) -> None:
+        """The doctor's findings, as far as they need no kernel and no application."""
+
+        def take(event: Examined) -> None:
+            if not self.probing:
+                self._update(event.snapshot)
+
+        self._examine.start(partial(self.machine.examine, self.snapshot, devices=(), apps=()), take)
+
     def examine(self) -> None:
         """The doctor's whole examination, once for each probe. It runs kernels, so it waits for a run."""
-        if self.examination in ("none", "glance") and not (self.probing or self.activity or self.trouble):
+        if self.examination == "none" and not (self.probing or self.activity or self.trouble):
             self.examination = "asked"
             work = partial(self.machine.examine, self.snapshot)
             self._examine.start(work, self._examined, self._examination_ended)
@@ -135,7 +147,7 @@ class Source:
     def _examination_ended(self) -> None:
         if self.examination in ("asked", "under way"):
             self.examination = "whole"
-            self._changed()
+            self.changed()
 
     def occupy(self, cancel: Callable[[], None]) -> Activity:
         """A run begins. The doctor's kernels would disturb it, so they wait."""
@@ -143,64 +155,33 @@ class Source:
         if self.examination in ("asked", "under way"):
             self.examination = "none"
             self._examine.cancel()
-        self._changed()
+        self.changed()
         return self.activity
 
     def release(self) -> None:
         self.activity = None
-        self._changed()
-
-    def bench(self, devices: Sequence[Device], options: Options) -> None:
-        keys = {device.key for device in devices}
-
-        def work(cancel: Event) -> Iterator[BenchEvent]:
-            # The probe's last step compiles a kernel, which would take cores from the first rows.
-            for _ in range(PROBE_WAIT_SECONDS * 20):
-                if not self.probing or cancel.wait(0.05):
-                    break
-            snapshot = self.snapshot
-            chosen = [device for device in snapshot.devices if device.key in keys]
-            return self.machine.bench(snapshot, chosen, replace(options, low_priority=True), cancel)
-
-        for device in self.snapshot.devices:
-            if device.key in keys:
-                kept = tuple(result for result in device.results if result.test not in options.tests)
-                self.snapshot = self.snapshot.with_device(replace(device, results=kept, assessment=None))
-        self._bench.start(work, partial(self._stepped, self.occupy(self._bench.cancel)), self.release)
-
-    def _stepped(self, activity: Activity, event: BenchEvent) -> None:
-        from cltop.present.results import title
-
-        if isinstance(event, Finished):
-            self.saved_runs += 1
-            if event.unsaved:
-                self._app.app.notify(plain(event.unsaved), title="Not saved", severity="warning", timeout=20)
-            return
-        activity.device, activity.fraction = event.device, event.fraction
-        activity.doing = title(event.test if isinstance(event, Started) else event.result.test)
-        if not isinstance(event, Started) and event.device.key in self.items():
-            self.snapshot = self.snapshot.with_results(event.device, [event.result])
-        self._changed()
+        self.changed()
 
     def _update(self, snapshot: Snapshot) -> None:
         """Take a newer view of the same machine. Results stay, unless their device or its driver changed."""
         known = {_identity(device): device for device in self.snapshot.devices}
         for device in snapshot.devices:
-            old = known.get(_identity(device), device)
-            if (old.results, old.assessment) != (device.results, device.assessment):
-                device = replace(device, results=old.results, assessment=old.assessment)
-                snapshot = snapshot.with_device(device)
+            if (old := known.get(_identity(device))) and old.results is not device.results:
+                kept = replace(
+                    device, results=old.results, conditions=old.conditions, assessment=old.assessment
+                )
+                snapshot = snapshot.with_device(kept)
         self.snapshot = snapshot
-        self._changed()
+        self.changed()
 
     def _failed(self, error: InputError) -> None:
         if isinstance(error, HostError):
             self.trouble, self._recorded = error, []
-            self._changed()
+            self.changed()
         else:
-            self._app.app.notify(plain_lines(str(error)), severity="error", timeout=15)
+            self._app.notify(plain_lines(str(error)), severity="error", timeout=15)
 
-    def _changed(self) -> None:
+    def changed(self) -> None:
         self._app.post_message(self.Changed(self))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from textual.dom import DOMNode
+from textual.app import App
 
 from cltop.machine.base import Machine
 from cltop.machine.file import FileMachine
@@ -11,7 +11,7 @@ from cltop.tui.source import Item, Source
 
 
 class State:
-    def __init__(self, machines: Sequence[Machine], app: DOMNode) -> None:
+    def __init__(self, machines: Sequence[Machine], app: App[None]) -> None:
         self._app = app
         self.sources = [Source(machine, app) for machine in machines]
         self.source = self.sources[0]

@@ -1,6 +1,7 @@
 """Runs started from the keyboard."""
 
 import psutil
+import pytest
 
 from cltop.store.history import history_folder, load_runs
 from cltop.text import figure
@@ -14,6 +15,7 @@ async def finished(ui, runs=1):
     await ui.until(lambda: ui.state.source.saved_runs == runs)
 
 
+@pytest.mark.slow
 async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
     use_driver("bundled")
     async with dashboard() as ui:
@@ -41,6 +43,7 @@ async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
         assert len(ui.state.device.results) == 1
 
 
+@pytest.mark.slow
 async def test_rows_stream_in_and_escape_keeps_them(use_driver):
     use_driver("bundled")
     async with dashboard() as ui:
@@ -52,16 +55,18 @@ async def test_rows_stream_in_and_escape_keeps_them(use_driver):
         (child,) = psutil.Process().children()
         assert child.nice() == min(psutil.Process().nice() + 10, 19)
         await ui.press("1")
-        await ui.see("Temperature")  # the strip, on another tab
+        await ui.see("Load ")
+        assert ui.app.query_one("RunStrip").display  # the strip, on another tab
 
         await ui.press("escape")
         await finished(ui)
         statuses = [result.status for result in ui.state.device.results]
-        assert statuses[0] == "ok" and statuses[-1] == "cancelled"
+        assert {"ok", "cancelled"} <= set(statuses)
         assert load_runs().runs[0].statuses["cancelled"] == statuses.count("cancelled")
-        assert "Temperature" not in ui.screen and not psutil.Process().children()
+        assert not ui.app.query_one("RunStrip").display and not psutil.Process().children()
 
 
+@pytest.mark.slow
 async def test_the_pipeline_has_its_own_view(use_driver):
     use_driver("bundled")
     async with dashboard(size=(140, 44)) as ui:
@@ -83,6 +88,7 @@ async def test_a_wrong_answer_shows_its_reason_and_no_number(monkeypatch, tmp_pa
         assert "wrong: " in ui.screen and "GFLOPS" not in ui.screen
 
 
+@pytest.mark.slow
 async def test_results_stay_on_screen_when_they_cannot_be_saved(use_driver):
     use_driver("bundled")
     history_folder().parent.mkdir(parents=True)

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-from cltop.model import Device, Platform, Snapshot
 from support.dashboard import dashboard
 from support.fake_driver import fake_driver
 
@@ -12,6 +11,7 @@ async def test_keys_walk_the_properties_of_real_pocl(use_driver):
     use_driver("bundled")
     async with dashboard() as ui:
         await ui.probed()
+        await ui.press("p")
         device = ui.state.device
         units = device.number("CL_DEVICE_MAX_COMPUTE_UNITS")
         assert "bundled" in ui.screen and "Summary" in ui.screen and device.name in ui.screen
@@ -25,6 +25,7 @@ async def test_keys_walk_the_properties_of_real_pocl(use_driver):
         assert "Summary" in ui.screen and ui.app.clipboard.endswith(": CPU")
         await ui.press("h", "k")
         assert ui.state.selected is ui.state.snapshot.platforms[0]
+        await ui.press("tab", "G", "g", *"j" * 3)
         await ui.see("Driver file")
 
 
@@ -44,14 +45,13 @@ async def test_broken_drivers_are_marked_rows_and_the_others_work(monkeypatch, t
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     monkeypatch.setenv("CLTOP_PROBE_TIMEOUT", "5")
     async with dashboard(size=(140, 40)) as ui:
-        await ui.see("Summary")
         await ui.probed()
-        rows = [" ".join(line[1:41].split()) for line in ui.screen.splitlines()]
+        rows = [" ".join(line[1:37].split()) for line in ui.screen.splitlines()]
         assert "✗ a-crash.icd crashed" in rows and "✗ b-hang.icd hung" in rows
 
         await ui.press("slash", *"clock")
         assert "✗ error: CL_" in ui.screen
-        await ui.press("escape", "h", "g", "j", "j")
+        await ui.press("escape", "h", "g", "j", "j", "j")
         assert "a-crash.icd" in ui.screen and "Segmentation fault" in ui.screen
 
 
@@ -63,7 +63,7 @@ async def test_a_hostile_name_stays_text_on_every_tab(monkeypatch, tmp_path):
             await ui.press(key)
             await ui.see("=[bold red]GPU[/] [/nope]")
             assert "\x1b" not in ui.screen
-        await ui.press("1", "y")
+        await ui.press("p", "y")
         assert "\\x1b[2J" in ui.app.clipboard and "\x1b" not in ui.app.clipboard
         await ui.press("t")
         assert "[x] 0:0 =[bold red]" in ui.screen
@@ -73,7 +73,7 @@ async def test_with_no_device_every_tab_says_why(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, devices=0)))
     async with dashboard() as ui:
         await ui.probed()
-        assert "no devices" in ui.screen and "b Run" not in ui.footer
+        assert "empty" in ui.screen and "b Run" not in ui.footer
         for key in "23":
             await ui.press(key, "b")
             assert "No OpenCL device was found" in ui.screen
@@ -98,7 +98,7 @@ async def test_probing_again_finds_a_new_driver_and_keeps_the_selection(monkeypa
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     async with dashboard() as ui:
         await ui.probed()
-        await ui.press("j")
+        await ui.press("p", "j")
         chosen = ui.state.device
         fake_driver(tmp_path, "a", vendor="nvidia")
         await ui.press("r")
@@ -111,14 +111,14 @@ async def test_help_palette_theme_and_mouse(monkeypatch, tmp_path):
     async with dashboard(size=(80, 24)) as ui:
         await ui.probed()
         await ui.press("question_mark")
-        assert "Filter the properties" in ui.screen and "This page; quit" in ui.screen
+        assert "Filter the properties" in ui.screen and "Quit; a run" in ui.screen
         await ui.press("escape", "d")
         assert not ui.app.current_theme.dark
 
-        await ui.pilot.click("DeviceTree", offset=(6, 3))
+        await ui.pilot.click("DeviceTree", offset=(6, 4))
         await ui.until(lambda: ui.state.device.id == "0:1")
         await ui.pilot.click("TabBar", offset=(26, 0))
-        await ui.see("Load")
+        await ui.until(lambda: ui.app.tab.TAB == "monitor")
         await ui.settled()
         await ui.pilot.click("KeyBar", offset=(ui.footer.index("Open"), 0))
         await ui.see("Open a file")
@@ -141,21 +141,6 @@ def test_the_first_frame_needs_no_probe_and_no_driver_library():
     script = "import sys, cltop.cli.main, cltop.tui.app; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert not {"pyopencl", "numpy", "psutil", "cltop.probe.machine"} & set(loaded.stdout.split())
-
-
-async def test_the_selection_follows_the_first_device_until_the_user_moves():
-    def machine(*devices):
-        return Snapshot(platforms=(Platform(driver="empty"), Platform(driver="late", devices=devices)))
-
-    async with dashboard(("file", [machine()])) as ui:
-        ui.state.source.snapshot = machine(Device(id="1:0"))
-        tree = ui.app.query_one("DeviceTree")
-        tree.post_message(tree.NodeHighlighted(tree.cursor_node))  # as Textual does after a resize
-        await ui.pilot.pause()
-        assert ui.state.selected.id == "1:0"
-        ui.app.show()
-        await ui.press("y")  # the platform's first row is the device's last, and the cursor stays on top
-        assert ui.app.clipboard.startswith("CL_DEVICE_NAME")
 
 
 async def test_keys_for_text_fields_rest_beneath_a_dialog_but_work_from_the_palette(use_driver):

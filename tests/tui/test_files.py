@@ -45,9 +45,10 @@ async def test_a_paste_opens_and_s_switches_back():
         ui.app.post_message(events.Paste(CLINFO.format(name="Pasted").replace("\n", "\r")))
         await ui.see("0:0 Pasted")
         await ui.press("s")
-        assert "this machine" in ui.screen
+        assert ui.state.source.name == "This machine"
+        await ui.probed()
         await ui.press("s")
-        assert "0:0 Alpha" in ui.screen
+        assert "─ Alpha.txt ─" in ui.screen
 
 
 async def test_a_paste_of_nothing_known_says_what_is_accepted():
@@ -99,5 +100,5 @@ async def test_export_writes_each_format_and_asks_before_replacing(tmp_path):
 async def test_enter_shows_a_long_value_whole():
     name = "Long " * 20 + "Tail"
     async with dashboard(("long.txt", read_text(CLINFO.format(name=name))), size=(80, 24)) as ui:
-        await ui.press("tab", "enter")
+        await ui.press("p", "tab", "enter")
         assert "Tail" in ui.screen and "esc closes" in ui.screen

@@ -14,7 +14,8 @@ from support.dashboard import dashboard
 SAVED = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
 # The keys that reach a view, and words that show it is ready.
 VIEWS = {
-    "info": ("1", "Summary"),
+    "overview": ("1", "4 shows why"),
+    "info": ("p", "Summary"),
     "benchmark": ("2", "Single precision"),
     "pipeline": ("2v", "Baseline"),
     "monitor": ("3", "Load"),

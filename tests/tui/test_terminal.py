@@ -4,6 +4,7 @@ import re
 import shlex
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +15,9 @@ from support.fake_driver import fake_driver
 from support.terminal import Terminal
 
 CLTOP = f"{shlex.quote(sys.executable)} -m cltop"
+pytestmark = pytest.mark.slow
+
+SAVED = shlex.quote(str(Path(__file__).parents[1] / "data" / "snapshot-v1.json"))
 CLPEAK = "Platform: Example\n  Device: {}\n    Single-precision compute (GFLOPS)\n      float : 12.5\n"
 
 
@@ -42,7 +46,7 @@ def assert_all_end(processes):
 def test_leaving_in_mid_run_saves_it_and_restores_the_terminal(start, use_driver, way):
     use_driver("bundled")
     terminal = start()
-    terminal.wait_for("Summary")
+    terminal.wait_for("Not measured")
     terminal.keys("b")
     terminal.wait_for("GFLOPS")
     terminal.resize(160, 50)
@@ -68,7 +72,7 @@ def test_closing_the_window_in_mid_run_ends_everything(tmp_path, use_driver):
     use_driver("bundled")
     terminal = Terminal(tmp_path, CLTOP)
     try:
-        terminal.wait_for("Summary")
+        terminal.wait_for("Not measured")
         terminal.keys("b")
         terminal.wait_for("GFLOPS")
         processes = terminal.processes()
@@ -83,7 +87,7 @@ def test_a_hung_driver_dies_with_a_killed_cltop(start, monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     monkeypatch.setenv("CLTOP_PROBE_TIMEOUT", "300")
     terminal = start()
-    assert "probing" in terminal.wait_for("pthread")
+    assert "probing" in terminal.wait_for("CPU")
     processes = terminal.processes()
     assert len(processes) >= 2
     processes[0].kill()
@@ -106,17 +110,50 @@ def test_no_color_draws_in_greys(start, monkeypatch, tmp_path):
     monkeypatch.setenv("COLORTERM", "truecolor")
     (tmp_path / "file.txt").write_text(CLPEAK.format("Plain"))
     terminal = start(f"{CLTOP} open file.txt")
-    terminal.wait_for("Summary")
+    terminal.wait_for("12.5 GFLOPS")
     colours = re.findall(r"[34]8;2;(\d+);(\d+);(\d+)", terminal.screen("-e"))
     assert colours and all(red == green == blue for red, green, blue in colours)
 
 
-@pytest.mark.parametrize(("before", "key"), [("1", "/"), ("2", "/"), ("1", "o"), ("1", "e")])
-def test_letters_sent_right_behind_a_key_all_reach_its_text_field(start, use_driver, before, key):
-    use_driver("bundled")
-    terminal = start()
-    terminal.wait_for("Summary")
-    terminal.keys(before)
-    terminal.wait_for({"1": "Summary", "2": "Nothing has run"}[before])
-    terminal.keys("-l", f"{key}qbo/e2")
+@pytest.mark.parametrize("key", "/oe")
+def test_letters_sent_right_behind_a_key_all_reach_its_text_field(start, key):
+    terminal = start(f"{CLTOP} open {SAVED}")
+    terminal.wait_for("q Quit")
+    terminal.keys("-l", f"2{key}qbo/e2")
     terminal.wait_for("qbo/e2", seconds=20)
+
+
+@pytest.mark.parametrize("number", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_a_signal_ends_an_idle_dashboard_with_no_key(start, number):
+    terminal = start(f"{CLTOP} open {SAVED}")
+    terminal.wait_for("q Quit")
+    (dashboard,) = terminal.processes()
+    while dashboard.cpu_percent(1.5):  # until no timer is left that would wake it
+        pass
+    dashboard.send_signal(getattr(signal, number))
+    terminal.wait_for("exit 0, sane", seconds=20)
+
+
+def test_ctrl_z_stops_the_wrapper_and_the_kernels_too_and_fg_goes_on(start, use_driver):
+    use_driver("bundled")
+    terminal = start("PS1=ready: bash --norc -i")
+    terminal.wait_for("ready:")
+    terminal.keys(f'sh -c "{CLTOP}; true"', "Enter")  # a wrapper, as `uv run` is
+    terminal.wait_for("Not measured")
+    terminal.keys("b")
+    terminal.wait_for("GFLOPS")
+    terminal.keys("C-z")
+    terminal.wait_for("Stopped")
+    _, *job = terminal.processes()
+    assert len(job) >= 2 and {each.status() for each in job} <= {psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE}
+    assert terminal.ask("alternate_on") == "0"
+    terminal.keys("fg", "Enter")
+    terminal.wait_for("GFLOPS")
+    terminal.keys("?")
+    terminal.wait_for("Everywhere")
+
+
+def test_the_theme_is_named_in_any_case(start):
+    terminal = start(f"COLORTERM=truecolor CLTOP_THEME=Light {CLTOP} open {SAVED}")
+    terminal.wait_for("q Quit")
+    assert "48;2;251;251;249" in terminal.screen("-e")

@@ -9,6 +9,8 @@ from textual.binding import Binding, BindingType
 from cltop.bench.catalogue import DEFAULT
 from cltop.bench.options import Options
 from cltop.model import Device
+from cltop.opencl.naming import known_name
+from cltop.text import age
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.views.results import result_entries
@@ -36,9 +38,14 @@ class BenchmarkTab(SheetTab):
             return
         entries: list[Entry] = []
         for device in devices:
-            entries += [heading(f"{device.id} {device.name}")] if len(devices) > 1 else []
+            entries += [heading(f"{device.id} {known_name(device)}")] if len(devices) > 1 else []
+            if saved := self.state.source.measurements.saved_dates(device, self.TESTS):
+                some = saved != self.state.source.measurements.dates(device, self.TESTS)
+                entries.append(
+                    prose(f"{'Partly saved' if some else 'Saved'} {age(saved[0])}. b measures again.")
+                )
             entries += list(self.entries(device)) or [prose(self._why_empty()), GAP]
-        self.fill(f"{self.TITLE}: {devices[0].name}" if len(devices) == 1 else self.TITLE, entries)
+        self.fill(f"{self.TITLE}: {known_name(devices[0])}" if len(devices) == 1 else self.TITLE, entries)
 
     def entries(self, device: Device) -> Iterator[Entry]:
         yield from result_entries(device)
@@ -75,4 +82,4 @@ class BenchmarkTab(SheetTab):
     def _start(self, options: Options, devices: Sequence[Device]) -> None:
         if not {device.key for device in devices} & {device.key for device in self.state.devices}:
             self.state.select(self.state.source, devices[0].key)
-        self.state.source.bench(devices, options)
+        self.state.source.measurements.start(devices, options)

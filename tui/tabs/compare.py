@@ -3,15 +3,19 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import log
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from cltop.compare.diff import Comparison, compare_devices, compare_snapshots
 from cltop.model import Device, Snapshot
+from cltop.opencl.naming import known_name
 from cltop.present.history import run_results
 from cltop.store.history import History, SavedRun, load_runs
+from cltop.store.reference import CREDIT, neighbours, reference_names, reference_snapshot
 from cltop.store.timeline import RECENT_RUNS, Timeline, runs_of, timeline
+from cltop.text import figure
 from cltop.tui.job import Job
 from cltop.tui.source import Source
 from cltop.tui.state import State
@@ -75,7 +79,7 @@ class CompareTab(SheetTab):
             self._choices = {}
             self.fill("Compare with…", self._choice_entries(device, past))
         elif device and past:
-            self.fill(f"History of {device.name}", history_entries(past.timeline))
+            self.fill(f"History of {known_name(device)}", history_entries(past.timeline))
         else:
             self.explain("History", "Reading the history…" if device else self.why_no_device())
 
@@ -83,7 +87,7 @@ class CompareTab(SheetTab):
         comparison: Comparison
         if baseline.device and device:
             comparison = compare_devices(baseline.snapshot(), baseline.device, self.state.snapshot, device)
-            other = f"{device.id} {device.name}"
+            other = f"{device.id} {known_name(device)}"
         else:
             comparison = compare_snapshots(baseline.snapshot(), self.state.snapshot)
             other = self.state.source.name
@@ -120,7 +124,7 @@ class CompareTab(SheetTab):
             yield prose("Press o, or paste, to open someone's output.")
         if device is None:
             return
-        yield from (GAP, heading("Past runs of this device"))
+        yield from (GAP, heading("Past runs", f"of {device.id} {known_name(device)}"))
         for run, then in past.runs if past else ():
             name = f"{run.created:%Y-%m-%d %H:%M:%S}"
             yield self._choice(run.name, name, run_results(run), partial(_past_run, run, then))
@@ -132,7 +136,15 @@ class CompareTab(SheetTab):
         for source, other in others:
             where = "" if source is state.source else source.name
             pick = partial(_device_of, source, other)
-            yield self._choice((source, other.key), f"{other.id} {other.name}", where, pick)
+            yield self._choice((source, other.key), f"{other.id} {known_name(other)}", where, pick)
+        yield from (GAP, heading("Reference devices", "the nearest first"))
+        near = [each for each in neighbours(device, count=len(reference_names())) if not each.own]
+        own = next((each.value for each in neighbours(device) if each.own), 1)
+        near.sort(key=lambda each: abs(log(each.value / own)))
+        notes = {each.name: f"fp32 {figure(each.value)} {each.unit}" for each in near}
+        for name in notes | dict.fromkeys(reference_names()):
+            yield self._choice(("reference", name), name, notes.get(name, ""), partial(_reference, name))
+        yield prose(CREDIT)
 
     def _choice(self, key: Hashable, name: str, note: str, pick: Callable[[], Baseline]) -> Entry:
         self._choices[key] = pick
@@ -168,10 +180,16 @@ def _whole(source: Source) -> Baseline:
 
 
 def _device_of(source: Source, device: Device) -> Baseline:
-    return Baseline(f"{device.id} {device.name}, {source.name}", lambda: source.snapshot, device)
+    return Baseline(f"{device.id} {known_name(device)}, {source.name}", lambda: source.snapshot, device)
+
+
+def _reference(name: str) -> Baseline:
+    snapshot = reference_snapshot(name)
+    assert snapshot, "the name comes from the table"
+    return Baseline(f"{name}, a reference", lambda: snapshot, snapshot.devices[0])
 
 
 def _past_run(run: SavedRun, outline: Device) -> Baseline:
     snapshot = run.open()
     device = next(device for device in snapshot.devices if device.id == outline.id)
-    return Baseline(f"{device.name}, {run.created:%Y-%m-%d %H:%M}", lambda: snapshot, device)
+    return Baseline(f"{known_name(device)}, {run.created:%Y-%m-%d %H:%M}", lambda: snapshot, device)

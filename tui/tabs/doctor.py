@@ -6,6 +6,7 @@ from functools import partial
 from textual.content import Content
 
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
+from cltop.opencl.naming import known_name
 from cltop.present import diagnosis as display
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.widgets.cells import BAD, DOUBT, GOOD, MUTED, hanging, left, lines, paragraph, text
@@ -23,7 +24,9 @@ class DoctorTab(SheetTab):
         source = self.state.source
         source.examine()
         if source.examination in ("under way", "whole"):
-            self.fill(display.summary(source.snapshot), self._entries(source.snapshot))
+            verdict, *_ = display.headline(source.snapshot)
+            busy = [prose("Still examining…"), GAP] * (source.examination == "under way")
+            self.fill("Doctor", [prose(verdict, "bold"), GAP, *self._entries(source.snapshot), *busy])
         elif source.trouble:
             self.explain("Doctor", f"{source.trouble}\nPress r to try again.")
         elif source.probing:
@@ -45,7 +48,7 @@ class DoctorTab(SheetTab):
             yield from (prose(line, "") for line in seen)
 
     def _device_entries(self, device: Device) -> Iterator[Entry]:
-        yield heading(f"{device.id} {device.name}")
+        yield heading(f"{device.id} {known_name(device)}")
         yield from (_verdict(device, verdict) for verdict in device.verdicts)
         yield from (_check(device, check) for check in device.checks)
         if self.state.source.examination == "under way" and not device.checks:

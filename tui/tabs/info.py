@@ -1,4 +1,4 @@
-"""The Info tab: a summary, then every property."""
+"""The Info tab: the overview of a machine or a platform; a device's summary, then every property."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,13 +12,16 @@ from textual.content import Content
 from textual.widgets import Input
 
 from cltop.model import Device, Driver, Loader, Platform
+from cltop.present.diagnosis import worst_finding
 from cltop.present.properties import Row, rows, summary
 from cltop.present.search import matching_rows
+from cltop.tui.overview import no_device_entries, overview_entries
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.widgets.cells import BAD, DOUBT, MUTED, hanging, left, lines, paragraph, text
-from cltop.tui.widgets.sheet import GAP, Entry, heading, prose
+from cltop.tui.widgets.sheet import GAP, Entry, Sheet, heading, prose
 
+FRAME_LINES, STRIP_LINES = 4, 2  # of the screen: the tabs, the keys and the borders; a run's strip
 SUMMARY = "Summary"  # its rows wrap; the others are cut short
 
 
@@ -26,6 +29,7 @@ class InfoTab(SheetTab):
     TAB = "info"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "clear_filter", "Clear", tooltip="Clear the filter"),
+        Binding("p", "app.properties", "Properties"),
         Binding("slash", "app.filter", "Filter"),
     ]
 
@@ -39,14 +43,19 @@ class InfoTab(SheetTab):
         yield self.filter
         yield from super().compose()
 
+    @property
+    def _in_overview(self) -> bool:
+        item = self.state.selected
+        return item is None or (isinstance(item, Platform) and bool(item.devices) and not self.filter.value)
+
     def show(self) -> None:
-        item = self.state.selected or self.state.device
+        item = self.state.selected
         if isinstance(item, Device):  # or each row of a run would count as a change
             item = replace(item, results=())
         shown, self._shown = self._shown, (self.state.source, item, self.filter.value)
         if item is None:
-            self.explain("", self.why_no_device())
-        elif shown == self._shown:
+            self.fill(self.state.source.name, [Entry(GAP.draw, unfold=self._machine)])
+        elif shown == self._shown and not self._in_overview:
             return
         elif isinstance(item, Driver) and item.status == "pending":
             self.explain("Driver", f"Asking {item.file} for its devices…")
@@ -55,15 +64,51 @@ class InfoTab(SheetTab):
         else:
             self._show_properties(item)
 
+    def sampled(self) -> None:
+        if self._in_overview:
+            self.show()
+
+    def _machine(self, width: int) -> list[Entry]:
+        source = self.state.source
+        notes = [prose(note, DOUBT) for note in source.snapshot.notes]
+        if source.snapshot.devices:
+            lost = [prose(f"{source.trouble}\nPress r to try again.", BAD), GAP] if source.trouble else []
+            return [*lost, *self._overview(self.screen.size.height - 3 * len(notes + lost), width), *notes]
+        finding = None if source.probing or source.trouble else worst_finding(source.snapshot)
+        return [*(no_device_entries(finding) if finding else ()), prose(self.why_no_device()), *notes]
+
+    def _overview(self, screen_height: int, width: int) -> list[Entry]:
+        room = screen_height - FRAME_LINES - STRIP_LINES * bool(self.state.source.activity)
+        return overview_entries(self.state.source, self.state.devices, width, room)
+
     def _show_properties(self, item: Platform | Device | Loader) -> None:
         title = "System loader: what applications see" if isinstance(item, Loader) else item.name
         if wanted := self.filter.value.strip():
             found = matching_rows(item, wanted)
             nothing = prose(f"No property matches “{wanted}”. Esc clears the filter.")
             self.fill(title, _sections(found) if found else [nothing])
-        else:
-            notes = [prose(note, DOUBT) for note in self.state.snapshot.notes]
-            self.fill(title, [*notes, *_sections([*self._summary(item), *rows(item)])])
+            return
+        devices = Entry(GAP.draw, unfold=partial(self._overview, self.screen.size.height * 2 // 3))
+        above = (
+            [devices, GAP]
+            if self._in_overview
+            else [prose(note, DOUBT) for note in self.state.snapshot.notes]
+        )
+        self.fill(title, [*above, *_sections([*self._summary(item), *rows(item)])])
+
+    def select_highlighted(self) -> None:
+        if self._on_a_device and self.sheet.has_focus and self.sheet.current:
+            self.state.select(self.state.source, self.sheet.current.key)
+
+    @property
+    def _on_a_device(self) -> bool:
+        key = self.sheet.current and self.sheet.current.key
+        return self._in_overview and any(device.key == key for device in self.state.devices)
+
+    def on_sheet_chosen(self, event: Sheet.Chosen) -> None:
+        if self._on_a_device:
+            event.prevent_default()
+            self.state.select(self.state.source, event.entry.key)
 
     def _summary(self, item: Platform | Device | Loader) -> list[Row]:
         if isinstance(item, Loader):

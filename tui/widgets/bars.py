@@ -73,5 +73,7 @@ class KeyBar(ButtonLine):
             for key, (_, binding, _, _) in self.screen.active_bindings.items()
             if binding.show
         ]
+        while len(keys) > 3 and sum(label.cell_length + 1 for label, _ in keys) - 1 > self.size.width:
+            del keys[-3]  # help and quit are the last two, and stay
         roomy = sum(label.cell_length + 2 for label, _ in keys) - 2 <= self.size.width
         self.show_buttons(keys, "  " if roomy else " ")

@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from cltop.model import Device, Driver, Loader, Platform
+from cltop.opencl.naming import short_name
 from cltop.text import counted
 from cltop.tui.source import Item, Source
 from cltop.tui.state import State
@@ -102,6 +103,10 @@ class DeviceTree(Sheet):
             self.screen.focus_next()
 
 
+def platform_name(platform: Platform) -> str:
+    return SHORT_NAMES.get(platform.name, platform.name)
+
+
 def _twigs(source: Source) -> Iterator[Twig]:
     root: Place = source, None
     parent = root
@@ -116,10 +121,10 @@ def _label(item: Item) -> tuple[str, str, bool]:
     """A name, a tag to its right, and whether the item is broken."""
     match item:
         case Device():
-            return f"{item.id} {item.name}", item.kind[:3].upper(), False
+            return f"{item.id} {short_name(item)}", item.kind[:3].upper(), False
         case Platform():
             tag = "bundled" if item.bundled else "" if item.devices else "empty"
-            return SHORT_NAMES.get(item.name, item.name), tag, False
+            return platform_name(item), tag, False
         case Driver():
             tag = {"pending": "probing", "ok": "no platform"}.get(item.status, item.status)
             return "bundled PoCL" if item.bundled else PurePath(item.file).name, tag, item.broken

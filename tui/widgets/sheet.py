@@ -77,6 +77,7 @@ class Sheet(ScrollView, can_focus=True):
         self._drawn: dict[int, list[Strip]] = {}
         self._on_screen: dict[int, Strip] = {}
         self._title = Content()
+        self._size_shown = Size()
         # A run replaces all rows to add one, and painting the rest anew would take time from its kernels.
         self._paint_resting = lru_cache(PAINTED_ROWS)(
             lambda words, spans, width: self._paint(Content(words, list(spans)), width, self.visual_style)
@@ -214,7 +215,8 @@ class Sheet(ScrollView, can_focus=True):
                     self.action_choose()
 
     def on_resize(self) -> None:
-        if self.scrollable_content_region.width != self._width:
+        if self.size.area and self.size != self._size_shown:
+            self._size_shown = self.size
             self.show(self._given)
             self._reveal_cursor()
 

@@ -1,0 +1,42 @@
+"""Runs cltop so that it can change no file outside the working directory.
+
+Random keys can spell any path in the export dialog.
+"""
+
+import errno
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from rich.segment import Segment, Segments
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+# Python's audit events, and how many of their first arguments are paths.
+CHANGES = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "os.chmod": 1, "os.rename": 2, "os.link": 2}
+
+
+def confine(folder):
+    def check(event, arguments):
+        count = bool(arguments[2] & WRITING) if event == "open" else CHANGES.get(event, 0)
+        for path in arguments[:count]:
+            if not isinstance(path, int) and path != os.devnull:
+                real = Path(os.path.realpath(os.fsdecode(path)))
+                if not real.is_relative_to(folder):
+                    raise PermissionError(errno.EACCES, "outside the scratch folder", path)
+
+    sys.addaudithook(check)
+
+
+if __name__ == "__main__":
+    confine(Path.cwd().resolve())
+    from textual.app import App
+
+    from cltop.cli.main import main
+
+    # Textual would wrap the traceback to the terminal, which may be three columns wide by then.
+    App._fatal_error = lambda app: app.panic(
+        Segments([Segment("".join(traceback.format_exception(app._exception)))])
+    )
+
+    main()

@@ -1,0 +1,87 @@
+"""Input that arrives faster than the screen is drawn."""
+
+import subprocess
+import sys
+
+import pytest
+from textual import events
+
+from support.dashboard import dashboard
+from support.drivers import require_program
+from support.made_up_machine import MadeUpMachine, cards
+from support.random_input import TESTS, random_run
+
+
+@pytest.fixture
+async def ui(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    async with dashboard(machines=[MadeUpMachine(cards(2))], size=(80, 24)) as ui:
+        await ui.probed()
+        yield ui
+
+
+async def test_a_second_enter_closes_nothing_more(ui, tmp_path):
+    for opening in (["e"], ["o", "x"], ["t"], ["question_mark"]):
+        await ui.burst(*opening, "enter", "enter")
+        assert len(ui.app.screen_stack) == 1
+    await ui.until(lambda: len(list(tmp_path.glob("cltop-*.json"))) == 1)
+    assert ui.state.source.machine.measured == [["0:0", "0:1"]]
+
+
+async def test_a_dialog_that_is_dismissed_twice_closes_once(ui):
+    for key in ("question_mark", "e", "t", "ctrl+p"):
+        await ui.press(key)
+        dialog = ui.app.screen
+        dialog.dismiss()
+        dialog.dismiss()
+        await ui.pilot.pause()
+        assert len(ui.app.screen_stack) == 1
+
+
+async def test_the_palette_survives_bursts_and_three_columns(ui):
+    await ui.burst("ctrl+p", "pagedown", "pageup", "ctrl+end", "escape")
+    await ui.press("ctrl+p")
+    await ui.see("The Info tab")
+    await ui.pilot.resize_terminal(3, 2)
+    await ui.pilot.resize_terminal(80, 24)
+    await ui.press(*"light")
+    await ui.until(lambda: "The Info tab" not in ui.screen and "Dark or light" in ui.screen)
+    await ui.burst("enter", "enter")
+    await ui.until(lambda: not ui.app.current_theme.dark)
+    assert len(ui.app.screen_stack) == 1
+
+
+async def test_keys_typed_ahead_reach_the_field_that_the_first_opens(ui):
+    await ui.burst("2", "slash", *"qboe2")
+    assert ui.app.tab.filter.value == "qboe2"
+
+
+async def test_a_click_on_a_toast_that_has_just_gone_does_nothing(ui):
+    ui.app.notify("Going")
+    await ui.see("Going")
+    toast = ui.app.screen.query_one("Toast")
+    x, y = toast.content_region.offset
+    with ui.app.batch_update():
+        await toast.remove()
+        await ui.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+    await ui.press("2")
+    assert ui.app.tab.TAB == "benchmark"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_random_keys_clicks_pastes_and_resizes(seed, tmp_path):
+    require_program("setsid")
+    assert random_run(seed, 6, tmp_path) == ""
+
+
+def test_random_input_can_write_inside_its_folder_alone(tmp_path):
+    (inside := tmp_path / "inside").mkdir()
+    script = f"""
+import sys; from pathlib import Path; sys.path.insert(0, {str(TESTS)!r})
+from cltop.present.export import write_text; from support.confined import confine
+confine(Path.cwd().resolve())
+write_text(Path("in.md"), "x"); write_text(Path("../out.md"), "x")"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=inside, capture_output=True, text=True)
+    assert "outside the scratch folder" in done.stderr
+    assert [path.name for path in tmp_path.rglob("*.*")] == ["in.md"]

@@ -1,0 +1,127 @@
+"""The first screen, and the results that outlast a restart."""
+
+import json
+from datetime import datetime, timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from cltop.formats import snapshot_json
+from cltop.model import Finding, Reading, Snapshot
+from cltop.store.history import history_folder
+from support import made_up_machine
+from support.dashboard import dashboard
+from support.made_up_machine import MadeUpMachine, cards
+from support.snapshots import result
+
+SMALL = (80, 24)
+WARNING = Finding(code="rusticl-disabled", severity="warning", message="rusticl is not enabled.")
+FIGURES = [result(22400.0), result(480.0, "global-bandwidth", unit="GB/s")]
+
+
+def save(snapshot, days_ago):
+    created = (datetime.now().astimezone() - timedelta(days=days_ago, hours=1)).isoformat()
+    run = replace(snapshot.with_results(snapshot.devices[0], FIGURES), created=created)
+    history_folder().mkdir(parents=True)
+    (history_folder() / "run.json").write_text(snapshot_json.dumps(run))
+
+
+async def test_the_first_screen_answers_without_a_key_or_a_kernel():
+    save(cards(1), days_ago=3)
+    machine = MadeUpMachine(cards(1), findings=(WARNING,))
+    async with dashboard(machines=[machine], size=SMALL) as ui:
+        for words in ("! rusticl is not", "22.4 TFLOPS · 480", "3 days ago", "87%", "69 °C", "142.0 W"):
+            await ui.see(words)
+        for words in ("Radeon RX 6900 XT", "4.9 of 16 GiB", "darktable 80%", "✓ works"):
+            assert words in ui.screen
+        assert machine.examinations == [((), ())] and not machine.measured
+        await ui.press("p")
+        assert "gfx1030" in ui.screen and "Summary" in ui.screen
+
+
+@pytest.mark.parametrize("count", [3, 8, 12])
+async def test_every_device_and_the_worst_finding_fit_a_small_screen(count):
+    async with dashboard(machines=[MadeUpMachine(cards(count), findings=(WARNING,))], size=SMALL) as ui:
+        await ui.see("! rusticl is not enabled.")
+        await ui.see("87%")
+        await ui.settled()
+        pane = "\n".join(line[25:] for line in ui.screen.splitlines())
+        assert all(f" 0:{place} " in pane for place in range(count)) and "! rusticl" in pane
+        assert count > 8 or all(f"{place + 3:02x}:00.0" in pane for place in range(count))
+
+
+async def test_the_cursor_among_sixty_four_rows_chooses_what_b_runs_and_enter_opens():
+    machine = MadeUpMachine(cards(64), seconds=1)
+    async with dashboard(machines=[machine], size=SMALL) as ui:
+        await ui.probed()
+        await ui.press("tab", "G", "enter")
+        assert ui.state.selected.id == "0:63" and "Summary" in ui.screen
+        await ui.press("h", "g", "tab", "g", "j", "b")
+        await ui.until(lambda: machine.measured == [["0:1"]])
+
+
+async def test_a_platform_shows_its_devices_and_then_its_properties():
+    async with dashboard(machines=[MadeUpMachine(cards(2))]) as ui:
+        await ui.see("87%")
+        await ui.press("j")
+        assert ui.screen.index("87%") < ui.screen.index("98%") < ui.screen.index("Summary")
+
+
+@pytest.mark.parametrize(
+    ("now", "words", "times"),
+    [(Reading(note="No sensor answers."), "No sensor answers.", 1), (Reading(asleep=True), "Asleep", 2)],
+)
+async def test_missing_readings_are_explained_and_never_zero(monkeypatch, now, words, times):
+    monkeypatch.setattr(made_up_machine, "reading", lambda second, place: now)
+    async with dashboard(machines=[MadeUpMachine(cards(2))]) as ui:
+        await ui.see(words)
+        assert ui.screen.count(words) == times and "0%" not in ui.screen
+
+
+async def test_a_file_has_the_same_overview_without_the_live_parts():
+    snapshot = cards(2)
+    async with dashboard(("saved", [snapshot.with_results(snapshot.devices[1], FIGURES)])) as ui:
+        await ui.see("22.4 TFLOPS")
+        assert ui.screen.count("Radeon RX 6900 XT") == 2
+        assert "Load" not in ui.screen and "Not measured" not in ui.screen
+
+
+async def test_with_no_driver_the_first_screen_says_how_to_get_one():
+    finding = Finding(code="no-driver", severity="error", message="No driver.", fix="Step one\nStep two")
+    async with dashboard(machines=[MadeUpMachine(Snapshot(), findings=(finding,))], size=SMALL) as ui:
+        await ui.see("Step two")
+        assert "✗ No driver." in ui.screen
+
+
+async def test_the_saved_run_shows_until_a_new_one_and_an_early_headline_at_once(tmp_path):
+    save(cards(1), days_ago=3)
+    machine = MadeUpMachine(cards(1))
+    async with dashboard(machines=[machine], size=SMALL) as ui:
+        await ui.press("2")
+        await ui.see("Saved 3 days ago")
+        assert "22,400" in ui.screen
+        await ui.answer_prompt("e", tmp_path / "out.json")
+        await ui.until((tmp_path / "out.json").exists)
+        assert "saved ones" in json.loads((tmp_path / "out.json").read_text())["notes"][0]
+
+        await ui.press("b")
+        assert "22,400" not in ui.screen and "Saved" not in ui.screen
+        machine.rows.put((result(1111.0), False))
+        await ui.see("1,111")
+        for row in (result(2222.0), *(result(9.0, "fp64", f"width{each}") for each in range(40))):
+            machine.rows.put((row, True))
+        machine.rows.put(None)
+        await ui.until(lambda: not ui.state.source.activity)
+        assert "2,222" in ui.screen and "1,111" not in ui.screen and ui.app.tab.sheet.scroll_y == 0
+
+
+async def test_a_reference_device_is_a_side_and_the_nearest_comes_first():
+    snapshot = cards(1)
+    async with dashboard(("mine", [snapshot.with_results(snapshot.devices[0], FIGURES)])) as ui:
+        await ui.press("5")
+        await ui.see("Reference devices")
+        nearest = ui.screen.partition("fp32 ")[2].split()[0]
+        assert 18_000 < float(nearest.replace(",", "")) < 28_000
+        await ui.press("tab", "enter")
+        await ui.see("a reference")
+        assert nearest in ui.screen and "22,400" in ui.screen

@@ -1,0 +1,125 @@
+"""Keeps a machine's results: those of a run as they arrive, and until then the saved ones."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from textual.app import App
+
+from cltop.bench.options import Options
+from cltop.machine.events import BenchEvent, Finished, Measured
+from cltop.model import Device, Result, Snapshot
+from cltop.text import plain
+from cltop.tui.job import Job
+
+if TYPE_CHECKING:
+    from cltop.tui.source import Activity, Source
+
+PROBE_WAIT_SECONDS = 5
+
+Saved = tuple[Device, dict[str, tuple[datetime, list[Result]]]]
+
+
+class Measurements:
+    def __init__(self, source: "Source", app: App[None]) -> None:
+        self._source, self._app = source, app
+        self._run, self._recall = Job(app), Job(app)
+        self._dates: dict[tuple[Hashable, str], datetime] = {}  # by a device's key and a test
+        self._opened = datetime.now().astimezone()
+
+    def dates(self, device: Device, tests: Sequence[str] | None = None) -> list[datetime]:
+        """When its tests were measured, the oldest first. Empty for a file."""
+        held = {(device.key, row.test) for row in device.results if tests is None or row.test in tests}
+        return sorted(self._dates[each] for each in held & self._dates.keys())
+
+    def saved_dates(self, device: Device, tests: Sequence[str] | None = None) -> list[datetime]:
+        """As `dates`, of the tests whose rows come from the history."""
+        return [date for date in self.dates(device, tests) if date < self._opened]
+
+    def dated_snapshot(self) -> Snapshot:
+        """For an export, in which saved results must not pass for new ones."""
+        from cltop.store.timeline import period
+
+        snapshot = self._source.snapshot
+        saved = ((device.id, self.saved_dates(device)) for device in snapshot.devices)
+        notes = (
+            f"The results of {name} include saved ones, from {period(then)}." for name, then in saved if then
+        )
+        return replace(snapshot, notes=(*snapshot.notes, *notes))
+
+    def recall(self) -> None:
+        def work(cancel: Event) -> Iterator[list[Saved]]:
+            from cltop.store.history import load_runs
+            from cltop.store.timeline import saved_results
+
+            if (history := load_runs()).runs:
+                yield [(device, saved_results(snapshot, device, history)) for device in snapshot.devices]
+
+        snapshot = self._source.snapshot
+        self._recall.start(work, self._recalled)
+
+    def _recalled(self, found: list[Saved]) -> None:
+        for device, tests in found:
+            for test, (date, rows) in tests.items():
+                if (device.key, test) not in self._dates:
+                    self._dates[device.key, test] = date
+                    self._add(device, rows)
+        self._assess()
+
+    def start(self, devices: Sequence[Device], options: Options) -> None:
+        source, keys = self._source, {device.key for device in devices}
+
+        def work(cancel: Event) -> Iterator[BenchEvent]:
+            # The probe's last step compiles a kernel, which would take cores from the first rows.
+            for _ in range(PROBE_WAIT_SECONDS * 20):
+                if not source.probing or cancel.wait(0.05):
+                    break
+            snapshot = source.snapshot
+            chosen = [device for device in snapshot.devices if device.key in keys]
+            return source.machine.bench(snapshot, chosen, replace(options, low_priority=True), cancel)
+
+        now = datetime.now().astimezone()
+        self._dates |= {(key, test): now for key in keys for test in options.tests}
+        for device in source.snapshot.devices:
+            if device.key in keys:
+                kept = tuple(result for result in device.results if result.test not in options.tests)
+                source.snapshot = source.snapshot.with_device(replace(device, results=kept, assessment=None))
+        self._run.start(work, partial(self._stepped, source.occupy(self._run.cancel)), source.release)
+
+    def _stepped(self, activity: "Activity", event: BenchEvent) -> None:
+        from cltop.present.results import title
+
+        if isinstance(event, Finished):
+            self._finished(event)
+            return
+        if isinstance(event, Measured):  # an early headline too: its final row takes its place
+            self._add(event.device, [event.result])
+        activity.device, activity.fraction = event.device, event.fraction
+        activity.doing = title(event.result.test if isinstance(event, Measured) else event.test)
+        self._source.changed()
+
+    def _finished(self, event: Finished) -> None:
+        source = self._source
+        witnessed = {device.key: device.conditions for device in event.snapshot.devices if device.results}
+        for device in source.snapshot.devices:
+            if device.key in witnessed:
+                source.snapshot = source.snapshot.with_device(
+                    replace(device, conditions=witnessed[device.key])
+                )
+        source.saved_runs += 1
+        self._assess()
+        if event.unsaved:
+            self._app.notify(plain(event.unsaved), title="Not saved", severity="warning", timeout=20)
+
+    def _add(self, device: Device, rows: Sequence[Result]) -> None:
+        if any(each.key == device.key for each in self._source.snapshot.devices):
+            self._source.snapshot = self._source.snapshot.with_results(device, rows)
+
+    def _assess(self) -> None:
+        from cltop.store.assess import assessed
+
+        self._source.snapshot = assessed(self._source.snapshot)
+        self._source.changed()
