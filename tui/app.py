@@ -79,7 +79,7 @@ class Dashboard(OrderlyApp):
         Binding("o", "open", "Open", tooltip="Open clinfo, clpeak, darktable or cltop output; or paste it"),
         Binding("e", "export", "Export", tooltip="Export as JSON, CSV or Markdown"),
         Binding("r", "probe", "Probe", tooltip="Probe the machine again"),
-        Binding("d", "toggle_theme", "Dark or light", False, tooltip="Dark or light"),
+        Binding("d", "toggle_theme", "Dark or light", False, tooltip="Change the theme"),
         Binding("ctrl+p", "command_palette", "", False, priority=True, tooltip="The command palette"),
         Binding("ctrl+z", "suspend_process", "", False, priority=True, tooltip="Suspend, until `fg`"),
         Binding("question_mark", "help", "Help", tooltip="List the keys"),

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from textual.dom import DOMNode
 
-from cltop.child.parent import Cancelled
 from cltop.errors import InputError
 from cltop.text import plain_lines
 
@@ -38,6 +37,8 @@ class Job:
             self._owner.call_later(lambda: listener(*news) if cancel is self._cancel else None)
 
         def consume() -> None:
+            from cltop.child.parent import Cancelled  # slow to import, so not before the first frame
+
             try:
                 with suppress(Cancelled):
                     for step in work(cancel):

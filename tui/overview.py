@@ -15,7 +15,7 @@ from cltop.present.blocks import Bar, Cell, Column, Table, TableRow, Toned
 from cltop.present.diagnosis import health, worst_finding
 from cltop.present.drawing import draw_columns
 from cltop.present.layout import lay_out
-from cltop.present.readings import CLOCK, LOAD, MEMORY, POWER, TEMPERATURE, Gauge
+from cltop.present.readings import CLOCK, LOAD, MEMORY, POWER, TEMPERATURE, Gauge, throttling
 from cltop.present.results import headline_figures
 from cltop.text import age
 from cltop.tui.source import Source
@@ -186,11 +186,16 @@ def _memory(now: Reading, width: int) -> Content:
         return text(_bytes(now.memory_used))
     filled = cells.bar(now.memory_used / now.memory_total, width, "$secondary", track=True)
     used, total = _bytes(now.memory_used), _bytes(now.memory_total)
-    return filled + text(f" {used.removesuffix(total[-4:])}") + text(f" of {total}", MUTED)
+    return (
+        filled
+        + text(f" {used.removesuffix(total[-4:])}")
+        + text(f" of {total}" + " shared" * now.memory_shared, MUTED)
+    )
 
 
 def _warmth(glance: Glance) -> str:
-    return "  ".join(filter(None, map(glance.words, (TEMPERATURE, POWER, CLOCK))))
+    words = (*map(glance.words, (TEMPERATURE, POWER, CLOCK)), throttling(glance.now))
+    return "  ".join(filter(None, words))
 
 
 def _gauges(glance: Glance, width: int, *, spark: bool) -> list[Content]:
@@ -265,7 +270,7 @@ def _rest(glance: Glance, width: int) -> Content:
 
 
 def _row(glance: Glance, wide: bool) -> list[Cell]:
-    now, power = glance.now, glance.now.power_w
+    now = glance.now
     return [
         Toned(glance.device.id, "muted"),
         Toned(short_name(glance.device), "strong"),
@@ -274,7 +279,7 @@ def _row(glance: Glance, wide: bool) -> list[Cell]:
         "asleep" if now.asleep else glance.words(LOAD),
         "" if now.memory_used is None else _bytes(now.memory_used),
         glance.words(TEMPERATURE),
-        "" if power is None else f"{power:.0f} W",
+        glance.words(POWER),
         glance.busiest * wide,
         glance.figures * wide,
         Toned(glance.remark * wide, "muted"),

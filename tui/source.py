@@ -42,7 +42,7 @@ class Source:
     def __init__(self, machine: Machine, app: App[None]) -> None:
         self.machine = machine
         self.name = machine.label
-        self.snapshot = Snapshot() if machine.live else machine.snapshot()
+        self.snapshot = Snapshot() if self.can("probe") else machine.snapshot()
         self.recorder = Recorder()
         self.measurements = Measurements(self, app)
         self.activity: Activity | None = None
@@ -58,6 +58,10 @@ class Source:
 
     def can(self, ability: str) -> bool:
         return ability in self.machine.abilities
+
+    @property
+    def complaint(self) -> str:
+        return f"{self.trouble}\nPress r to try again." if self.trouble else ""
 
     def reading(self, device: Device) -> Reading | None:
         return None if self.trouble else self.recorder.latest(device)
@@ -85,12 +89,14 @@ class Source:
         if not self.can("probe"):
             self.examine()
         elif not (self.probes or self.probing):
-            self.probe()
+            self.probe(wake=False)
 
-    def probe(self) -> None:
+    def probe(self, *, wake: bool = True) -> None:
         self.probing, self.trouble, self.examination = True, None, "none"
         self._examine.cancel()
-        self._probe.start(self.machine.probe, partial(self._probed, set()), self._probe_ended)
+        self._probe.start(
+            partial(self.machine.probe, wake=wake), partial(self._probed, set()), self._probe_ended
+        )
         self.changed()
 
     def _probed(self, announced: set[str], event: Probed) -> None:

@@ -41,8 +41,10 @@ class MadeUpMachine(Machine):
         self.rows = SimpleQueue()  # a run takes (result, final) from here, until None
         self.examinations = []
         self.measured = []
+        self.woken = False
 
-    def probe(self, cancel, *, thorough=True):
+    def probe(self, cancel, *, thorough=True, wake=True):
+        self.woken |= wake
         if self.error:
             raise self.error
         yield Probed(self.found)

@@ -7,6 +7,7 @@ from cltop.store.history import history_folder, load_runs
 from cltop.text import figure
 from support.dashboard import dashboard
 from support.fake_driver import fake_driver
+from support.made_up_machine import MadeUpMachine, cards
 
 ONLY_FP32_QUICK = ("t", "a", "a", "space", "u", "enter")
 
@@ -79,6 +80,7 @@ async def test_the_pipeline_has_its_own_view(use_driver):
             assert words in ui.screen
 
 
+@pytest.mark.slow
 async def test_a_wrong_answer_shows_its_reason_and_no_number(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path)))
     async with dashboard() as ui:
@@ -100,9 +102,8 @@ async def test_results_stay_on_screen_when_they_cannot_be_saved(use_driver):
         assert "not in the history" in ui.toasts and "GFLOPS" in ui.screen
 
 
-async def test_an_empty_choice_does_not_run(monkeypatch, tmp_path):
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path)))
-    async with dashboard() as ui:
+async def test_an_empty_choice_does_not_run():
+    async with dashboard(machines=[MadeUpMachine(cards(1))]) as ui:
         await ui.probed()
         await ui.press("t", "a", "a", "enter")
         assert "Tick at least one test" in ui.screen and not ui.state.source.activity

@@ -3,8 +3,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.dashboard import dashboard
 from support.fake_driver import fake_driver
+from support.made_up_machine import MadeUpMachine, cards
 
 
 async def test_keys_walk_the_properties_of_real_pocl(use_driver):
@@ -29,15 +32,15 @@ async def test_keys_walk_the_properties_of_real_pocl(use_driver):
         await ui.see("Driver file")
 
 
-async def test_nothing_runs_unasked(use_driver):
-    use_driver("bundled")
-    async with dashboard() as ui:
+async def test_nothing_runs_unasked():
+    async with dashboard(machines=[MadeUpMachine(cards(1))]) as ui:
         await ui.probed()
         await ui.press("2")
         assert "Nothing has run yet" in ui.screen
         assert not ui.state.source.activity and not ui.state.device.results
 
 
+@pytest.mark.slow
 async def test_broken_drivers_are_marked_rows_and_the_others_work(monkeypatch, tmp_path):
     fake_driver(tmp_path, "a-crash", crash="platforms")
     fake_driver(tmp_path, "b-hang", hang="platforms")
@@ -55,6 +58,7 @@ async def test_broken_drivers_are_marked_rows_and_the_others_work(monkeypatch, t
         assert "a-crash.icd" in ui.screen and "Segmentation fault" in ui.screen
 
 
+@pytest.mark.slow
 async def test_a_hostile_name_stays_text_on_every_tab(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, hostile=True, noise=True)))
     async with dashboard(size=(160, 40)) as ui:
@@ -69,6 +73,7 @@ async def test_a_hostile_name_stays_text_on_every_tab(monkeypatch, tmp_path):
         assert "[x] 0:0 =[bold red]" in ui.screen
 
 
+@pytest.mark.slow
 async def test_with_no_device_every_tab_says_why(monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, devices=0)))
     async with dashboard() as ui:
@@ -81,18 +86,18 @@ async def test_with_no_device_every_tab_says_why(monkeypatch, tmp_path):
         await ui.see("error ")
 
 
-async def test_sixty_four_devices_scroll_and_fold(monkeypatch, tmp_path):
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, devices=64)))
-    async with dashboard(size=(80, 24)) as ui:
+async def test_sixty_four_devices_scroll_and_fold():
+    async with dashboard(machines=[MadeUpMachine(cards(64), seconds=1)], size=(80, 24)) as ui:
         await ui.probed()
-        await ui.press("G", "k")
+        await ui.press("G")
         assert ui.state.device.id == "0:63" and "0:63" in ui.screen and "64 devices" in ui.screen
         await ui.press("h", "h")
-        assert "0:0" not in ui.screen
+        assert not any("0:0" in line[:25] for line in ui.screen.splitlines())
         await ui.press("l", "j")
         assert ui.state.selected.id == "0:0"
 
 
+@pytest.mark.slow
 async def test_probing_again_finds_a_new_driver_and_keeps_the_selection(monkeypatch, tmp_path):
     fake_driver(tmp_path, "b", devices=2)
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
@@ -106,9 +111,8 @@ async def test_probing_again_finds_a_new_driver_and_keeps_the_selection(monkeypa
         assert (chosen.id, ui.state.device.id) == ("0:1", "1:1") and ui.state.device.key == chosen.key
 
 
-async def test_help_palette_theme_and_mouse(monkeypatch, tmp_path):
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, devices=2)))
-    async with dashboard(size=(80, 24)) as ui:
+async def test_help_palette_theme_and_mouse():
+    async with dashboard(machines=[MadeUpMachine(cards(2))], size=(80, 24)) as ui:
         await ui.probed()
         await ui.press("question_mark")
         assert "Filter the properties" in ui.screen and "Quit; a run" in ui.screen
@@ -130,6 +134,28 @@ async def test_help_palette_theme_and_mouse(monkeypatch, tmp_path):
         await ui.see("What to measure")
 
 
+async def test_the_help_lists_each_key_of_the_footer():
+    async with dashboard(machines=[MadeUpMachine(cards(1))], size=(100, 90)) as ui:
+        await ui.see("darktable")
+        shown = set()
+        for key in "12v345":
+            await ui.press(key)
+            active = ui.app.screen.active_bindings.values()
+            shown |= {ui.app.get_key_display(each.binding) for each in active if each.binding.show}
+        await ui.press("question_mark")
+        assert len(shown) > 8 and not [key for key in shown if f"│ {key} " not in ui.screen]
+
+
+@pytest.mark.parametrize(
+    ("word", "found"), [("subgroup", "sub-group"), ("workgroup", "work-group"), ("vram", "16 gib")]
+)
+async def test_the_filter_knows_the_words_that_people_use(word, found):
+    snapshot = cards(1, MAX_NUM_SUB_GROUPS=8, MAX_WORK_GROUP_SIZE=256)
+    async with dashboard(("file", [snapshot])) as ui:
+        await ui.burst("slash", *word)
+        assert found in ui.screen.lower() and "No property" not in ui.screen
+
+
 async def test_a_bad_setting_is_a_toast(monkeypatch):
     monkeypatch.setenv("CLTOP_PROBE_TIMEOUT", "soon")
     async with dashboard() as ui:
@@ -143,9 +169,8 @@ def test_the_first_frame_needs_no_probe_and_no_driver_library():
     assert not {"pyopencl", "numpy", "psutil", "cltop.probe.machine"} & set(loaded.stdout.split())
 
 
-async def test_keys_for_text_fields_rest_beneath_a_dialog_but_work_from_the_palette(use_driver):
-    use_driver("bundled")
-    async with dashboard() as ui:
+async def test_keys_for_text_fields_rest_beneath_a_dialog_but_work_from_the_palette():
+    async with dashboard(machines=[MadeUpMachine(cards(1))]) as ui:
         await ui.probed()
         await ui.press("question_mark", "o", "e", "slash")
         assert len(ui.app.screen_stack) == 2 and not ui.app.tab.filter.display

@@ -21,11 +21,13 @@ async def ui(monkeypatch, tmp_path):
 
 
 async def test_a_second_enter_closes_nothing_more(ui, tmp_path):
+    await ui.press("p")
     for opening in (["e"], ["o", "x"], ["t"], ["question_mark"]):
         await ui.burst(*opening, "enter", "enter")
         assert len(ui.app.screen_stack) == 1
+        ui.app.set_focus(ui.app.query_one("DeviceTree"))  # the second Enter went from there to the tab
     await ui.until(lambda: len(list(tmp_path.glob("cltop-*.json"))) == 1)
-    assert ui.state.source.machine.measured == [["0:0", "0:1"]]
+    assert ui.state.source.machine.measured == [["0:0"]]
 
 
 async def test_a_dialog_that_is_dismissed_twice_closes_once(ui):
@@ -41,11 +43,11 @@ async def test_a_dialog_that_is_dismissed_twice_closes_once(ui):
 async def test_the_palette_survives_bursts_and_three_columns(ui):
     await ui.burst("ctrl+p", "pagedown", "pageup", "ctrl+end", "escape")
     await ui.press("ctrl+p")
-    await ui.see("The Info tab")
+    await ui.see("The Compare tab")
     await ui.pilot.resize_terminal(3, 2)
     await ui.pilot.resize_terminal(80, 24)
     await ui.press(*"light")
-    await ui.until(lambda: "The Info tab" not in ui.screen and "Dark or light" in ui.screen)
+    await ui.until(lambda: "The Compare tab" not in ui.screen and "Dark or light" in ui.screen)
     await ui.burst("enter", "enter")
     await ui.until(lambda: not ui.app.current_theme.dark)
     assert len(ui.app.screen_stack) == 1

@@ -44,7 +44,7 @@ async def test_an_unreachable_host_is_a_row_that_says_why_and_r_tries_again():
         assert "✗ node0 unreachable" in " ".join(ui.screen.split()) and "b Run" not in ui.footer
         for key in "2341":
             await ui.press(key)
-            assert "Press r to try again" in ui.screen
+            await ui.see("Press r to try again")
         machines[0].error = None
         await ui.press("r")
         await ui.see("darktable 80%")

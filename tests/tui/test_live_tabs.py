@@ -1,8 +1,11 @@
 """The Doctor tab on this machine."""
 
+import pytest
+
 from support.dashboard import dashboard
 
 
+@pytest.mark.slow
 async def test_the_doctor_checks_devices_and_copies_a_fix(monkeypatch, tmp_path):
     (tmp_path / "stale.icd").write_text("/nowhere/libgone.so\n")
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))

@@ -30,11 +30,11 @@ async def test_the_first_screen_answers_without_a_key_or_a_kernel():
     save(cards(1), days_ago=3)
     machine = MadeUpMachine(cards(1), findings=(WARNING,))
     async with dashboard(machines=[machine], size=SMALL) as ui:
-        for words in ("! rusticl is not", "22.4 TFLOPS · 480", "3 days ago", "87%", "69 °C", "142.0 W"):
+        for words in ("! rusticl is not", "22.4 TFLOPS · 480", "3 days ago", "87%", "69 °C", "142 W"):
             await ui.see(words)
         for words in ("Radeon RX 6900 XT", "4.9 of 16 GiB", "darktable 80%", "✓ works"):
             assert words in ui.screen
-        assert machine.examinations == [((), ())] and not machine.measured
+        assert machine.examinations == [((), ())] and not (machine.measured or machine.woken)
         await ui.press("p")
         assert "gfx1030" in ui.screen and "Summary" in ui.screen
 

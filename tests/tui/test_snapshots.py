@@ -7,20 +7,19 @@ from msgspec.structs import replace
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from cltop.formats.read import read_one
-from cltop.machine.events import Sampled
-from cltop.model import Process, Reading
 from support.dashboard import dashboard
+from support.made_up_machine import MadeUpMachine
 
 SAVED = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
-# The keys that reach a view, and words that show it is ready.
+# The keys that reach each view from the one before, and words that show it is ready.
 VIEWS = {
-    "overview": ("1", "4 shows why"),
+    "overview": ("1", "69 °C"),
     "info": ("p", "Summary"),
     "benchmark": ("2", "Single precision"),
-    "pipeline": ("2v", "Baseline"),
+    "pipeline": ("v", "demosaic"),
     "monitor": ("3", "Load"),
     "doctor": ("4", "Findings"),
-    "compare": ("5", "B's speed"),
+    "compare": ("5\t\r", "What changed"),
 }
 
 
@@ -36,31 +35,16 @@ def earlier(machine):
     return machine.with_device(replace(device, properties=properties, results=results))
 
 
-def made_up_readings(device):
-    for second in range(30):
-        reading = Reading(
-            load_percent=second * 3.0,
-            memory_used=(second + 10) << 26,
-            memory_total=4 << 30,
-            temperature_c=40.0 + second,
-            clock_mhz=1200.0,
-            processes=(Process(4242, "darktable", 80.0, 1 << 30),),
-            source="example",
-        )
-        yield Sampled(second, {device.id: reading})
-
-
 @pytest.mark.parametrize("size", [(80, 24), (160, 50)], ids=["80x24", "160x50"])
-@pytest.mark.parametrize("view", VIEWS)
-async def test_screen(view, size, snapshot):
-    machine = read_one(str(SAVED))
-    ours = tuple(row for row in machine.devices[0].results if row.tool != "darktable")
-    machine = machine.with_device(replace(machine.devices[0], results=ours))
-    keys, ready = VIEWS[view]
-    async with dashboard(("before", [earlier(machine)]), ("after", [machine]), size=size) as ui:
-        for sampled in made_up_readings(machine.devices[0]) if view == "monitor" else ():
-            ui.state.source.recorder.add(machine.devices, sampled)
-        await ui.press(*keys)
-        await ui.see(ready)
-        await ui.settled()
-        assert ui.screen + "\n" == snapshot.use_extension(TextFile)
+async def test_screens(size, snapshot):
+    found = read_one(str(SAVED))
+    ours = tuple(row for row in found.devices[0].results if row.tool != "darktable")
+    found = found.with_device(replace(found.devices[0], results=ours))
+    machine = MadeUpMachine(found, findings=found.findings)
+    async with dashboard(("before", [earlier(found)]), machines=[machine], size=size) as ui:
+        await ui.press("s")
+        for view, (keys, ready) in VIEWS.items():
+            await ui.press(*({"\t": "tab", "\r": "enter"}.get(key, key) for key in keys))
+            await ui.see(ready)
+            await ui.settled()
+            assert ui.screen + "\n" == snapshot.use_extension(TextFile)(name=view)

@@ -45,7 +45,7 @@ class BaseTab(Vertical):
         if not source.can("probe"):
             return "This file holds no device. Press 4 for the doctor's reading of it."
         if source.trouble:
-            return f"{source.trouble}\nPress r to try again."
+            return source.complaint
         if source.probing or not source.probes:
             return "Asking the drivers for their devices…"
         return "No OpenCL device was found. Press 4 and the doctor will say why, or o to open a file."

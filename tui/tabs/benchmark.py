@@ -1,12 +1,12 @@
 """The Benchmark tab's first view: the peak figures, each row as it is measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 
-from cltop.bench.catalogue import DEFAULT
+from cltop.bench.catalogue import DEFAULT, shape_of
 from cltop.bench.options import Options
 from cltop.model import Device
 from cltop.opencl.naming import known_name
@@ -29,29 +29,44 @@ class BenchmarkTab(SheetTab):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._options = Options(self.TESTS)
+        self._shown: object = None  # what the rows were made from
         self.sheet.border_subtitle = self.NEXT
 
     def show(self) -> None:
-        devices = self.state.devices
+        devices, source = self.state.devices, self.state.source
+        shown, self._shown = self._shown, (source, devices, bool(source.activity))
         if not devices:
             self.explain(self.TITLE, self.why_no_device())
-            return
-        entries: list[Entry] = []
-        for device in devices:
-            entries += [heading(f"{device.id} {known_name(device)}")] if len(devices) > 1 else []
-            if saved := self.state.source.measurements.saved_dates(device, self.TESTS):
-                some = saved != self.state.source.measurements.dates(device, self.TESTS)
-                entries.append(
-                    prose(f"{'Partly saved' if some else 'Saved'} {age(saved[0])}. b measures again.")
-                )
-            entries += list(self.entries(device)) or [prose(self._why_empty()), GAP]
-        self.fill(f"{self.TITLE}: {known_name(devices[0])}" if len(devices) == 1 else self.TITLE, entries)
+        elif shown != self._shown:
+            title = f"{self.TITLE}: {known_name(devices[0])}" if len(devices) == 1 else self.TITLE
+            self.fill(title, self._all_entries(devices))
 
-    def entries(self, device: Device) -> Iterator[Entry]:
-        yield from result_entries(device)
+    def _all_entries(self, devices: Sequence[Device]) -> Iterator[Entry]:
+        measurements = self.state.source.measurements
+        measured = list(filter(self._has_rows, devices))
+        for device in measured:
+            saved = measurements.saved_dates(device, self.TESTS)
+            partly = saved != measurements.dates(device, self.TESTS)
+            note = f"{'Partly saved' if partly else 'Saved'} {age(saved[0])}" if saved else ""
+            if len(devices) > 1:
+                yield heading(f"{device.id} {known_name(device)}", note)
+            elif note:
+                yield prose(f"{note}. b measures again.")
+            yield from (*self.entries(device, brief=len(devices) > 1), GAP)
+        if not measured:
+            yield prose(self._why_empty())
+        elif len(devices) > 1:
+            rest = ", ".join(device.id for device in devices if device not in measured)
+            yield prose(f"No figures yet for {rest}. " * bool(rest) + "Select one device for all its rows.")
+
+    def entries(self, device: Device, *, brief: bool) -> Iterable[Entry]:
+        return result_entries(device)
+
+    def _has_rows(self, device: Device) -> bool:
+        return any(shape_of(row) != "stage" for row in device.results)
 
     def has_content(self) -> bool:
-        return any(next(self.entries(device), None) for device in self.state.snapshot.devices)
+        return any(map(self._has_rows, self.state.snapshot.devices))
 
     def _why_empty(self) -> str:
         if not self.state.source.can("bench"):

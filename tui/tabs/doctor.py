@@ -28,7 +28,7 @@ class DoctorTab(SheetTab):
             busy = [prose("Still examining…"), GAP] * (source.examination == "under way")
             self.fill("Doctor", [prose(verdict, "bold"), GAP, *self._entries(source.snapshot), *busy])
         elif source.trouble:
-            self.explain("Doctor", f"{source.trouble}\nPress r to try again.")
+            self.explain("Doctor", source.complaint)
         elif source.probing:
             self.explain("Doctor", "Waiting for every driver to answer…")
         elif source.activity:

@@ -72,7 +72,7 @@ class InfoTab(SheetTab):
         source = self.state.source
         notes = [prose(note, DOUBT) for note in source.snapshot.notes]
         if source.snapshot.devices:
-            lost = [prose(f"{source.trouble}\nPress r to try again.", BAD), GAP] if source.trouble else []
+            lost = [prose(source.complaint, BAD), GAP] if source.trouble else []
             return [*lost, *self._overview(self.screen.size.height - 3 * len(notes + lost), width), *notes]
         finding = None if source.probing or source.trouble else worst_finding(source.snapshot)
         return [*(no_device_entries(finding) if finding else ()), prose(self.why_no_device()), *notes]

@@ -1,6 +1,6 @@
 """The Benchmark tab's second view: the photo pipeline, stage by stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from cltop.bench.families.pipeline.stages import TEST, TOTAL
 from cltop.model import Device
@@ -19,6 +19,9 @@ class PipelineTab(BenchmarkTab):
     )
     WAITING = "A run is under way. The CPU baseline is timed first, which can take half a minute."
 
-    def entries(self, device: Device) -> Iterator[Entry]:
-        if stages := [result.variant for result in device.results if result.test == TEST]:
-            yield from pipeline_entries(device, finished=not self.state.source.activity or TOTAL in stages)
+    def entries(self, device: Device, *, brief: bool) -> Iterable[Entry]:
+        ended = any(row.test == TEST and row.variant == TOTAL for row in device.results)
+        return pipeline_entries(device, finished=ended or not self.state.source.activity)
+
+    def _has_rows(self, device: Device) -> bool:
+        return any(row.test == TEST for row in device.results)
