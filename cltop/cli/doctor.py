@@ -6,10 +6,11 @@ from collections.abc import Iterable
 import click
 from msgspec.structs import replace
 
-from cltop.cli.common import FILE, device_option, json_option, open_file, pick_devices, say, warn
+from cltop.cli.common import FILE, device_option, json_option, pick_devices, say, warn
+from cltop.cli.machines import on_each_machine
 from cltop.doctor.apps import APPS
-from cltop.doctor.examine import examine_file, examine_live
 from cltop.formats.snapshot_json import dumps
+from cltop.machine.base import Machine
 from cltop.model import Device, Finding, Snapshot
 from cltop.present import diagnosis as display
 from cltop.text import counted, plain
@@ -32,31 +33,27 @@ def command(file: str | None, app: str | None, device_ids: tuple[str, ...], as_j
       cltop doctor --app darktable
       clinfo | cltop doctor -
     """
-    snapshot = _examine_machine(device_ids) if file is None else examine_file(open_file(file))
-    snapshot = _narrow(snapshot, device_ids, app)
+    on_each_machine(lambda machine: _examine(machine, app, device_ids, as_json), file, as_json=as_json)
+
+
+def _examine(machine: Machine, app: str | None, device_ids: tuple[str, ...], as_json: bool) -> int:
+    snapshot = machine.snapshot()
+    devices = pick_devices(snapshot, device_ids)
+    if machine.live and devices and sys.stderr.isatty():
+        warn(f"checking {counted(len(devices), 'device')}…")
+    snapshot = _narrow(machine.examined(snapshot, devices), devices if device_ids else (), app)
     if as_json:
         click.echo(dumps(snapshot))
     else:
         _print(snapshot, app)
     unusable = app is not None and not any(display.is_usable(device, app) for device in snapshot.devices)
-    sys.exit(1 if unusable or display.has_errors(snapshot) else 0)
+    return int(unusable or display.has_errors(snapshot))
 
 
-def _examine_machine(device_ids: tuple[str, ...]) -> Snapshot:
-    from cltop.probe.machine import probe_machine
-
-    snapshot = probe_machine()
-    devices = pick_devices(snapshot, device_ids)
-    if devices and sys.stderr.isatty():
-        warn(f"checking {counted(len(devices), 'device')}…")
-    *_, examined = examine_live(snapshot, devices=devices)
-    return examined
-
-
-def _narrow(snapshot: Snapshot, device_ids: tuple[str, ...], app: str | None) -> Snapshot:
-    if device_ids:
-        findings = tuple(finding for finding in snapshot.findings if finding.device in ("", *device_ids))
-        snapshot = replace(snapshot.only(pick_devices(snapshot, device_ids)), findings=findings)
+def _narrow(snapshot: Snapshot, devices: tuple[Device, ...], app: str | None) -> Snapshot:
+    if ids := [device.id for device in devices]:
+        findings = tuple(finding for finding in snapshot.findings if finding.device in ("", *ids))
+        snapshot = replace(snapshot.only(devices), findings=findings)
     for device in snapshot.devices if app else ():
         verdicts = tuple(verdict for verdict in device.verdicts if verdict.app == app)
         snapshot = snapshot.with_device(replace(device, verdicts=verdicts))

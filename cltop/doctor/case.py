@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cltop.doctor.gpus import Gpu, find_gpus, may_offer
-from cltop.doctor.host import Host
+from cltop.doctor.gpus import FittedGpu, find_gpus, may_offer
 from cltop.model import Described, Device, Driver, Loader, Platform, Severity, Snapshot
+from cltop.system.host import Host
 
 Probe = Callable[[Driver, dict[str, str]], tuple[Driver, tuple[Platform, ...]]]
 
@@ -25,8 +25,9 @@ class Case:
     @property
     def lists_everything(self) -> bool:
         """Absence proves nothing in a cut-off file, or in darktable's log, which omits what it ignores."""
-        cut_off = any("output is cut off" in note for note in self.snapshot.notes)
-        return not cut_off and self.snapshot.tools != ("darktable",)
+        if transcripts := self.snapshot.transcripts:
+            return any(transcript.lists_all for transcript in transcripts)
+        return self.snapshot.tools in ((), ("cltop",))
 
     @cached_property
     def drivers(self) -> tuple[Driver, ...]:
@@ -47,11 +48,11 @@ class Case:
         return self.snapshot.loader if self.live or self.snapshot.drivers else None
 
     @cached_property
-    def gpus(self) -> tuple[Gpu, ...]:
+    def gpus(self) -> tuple[FittedGpu, ...]:
         return tuple(find_gpus(self.host))
 
     @cached_property
-    def missing_gpus(self) -> tuple[Gpu, ...]:
+    def missing_gpus(self) -> tuple[FittedGpu, ...]:
         return tuple(gpu for gpu in self.gpus if not may_offer(self.devices, gpu))
 
     @cached_property
@@ -68,13 +69,6 @@ class Case:
         """The CL_DEVICE_TYPE bits of all the devices that applications see."""
         seen = (d for p in self.snapshot.platforms for d in p.devices if self.is_visible(p, d))
         return frozenset(name for device in seen for name in device.names("CL_DEVICE_TYPE"))
-
-    @cached_property
-    def loader_only(self) -> list[tuple[str, str]]:
-        """The platform's and the device's name, for each device that applications see and cltop does not."""
-        ours = {_answer(device, "CL_DEVICE_NAME") for device in self.snapshot.devices}
-        seen = self.loader.platforms if self.loader else ()
-        return [(platform.name, name) for platform in seen for name in platform.devices if name not in ours]
 
     def is_visible(self, platform: Platform, device: Device) -> bool:
         """Whether applications, which go through the system's loader, see this device."""

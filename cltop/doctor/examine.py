@@ -9,11 +9,11 @@ from cltop.doctor.apps import APPS
 from cltop.doctor.apps.verdict import Candidate
 from cltop.doctor.case import Case
 from cltop.doctor.checks import check_devices
-from cltop.doctor.host import Host
 from cltop.doctor.rules import diagnose, worst_first
 from cltop.doctor.rules.devices import check_findings
 from cltop.doctor.shell import disarm
 from cltop.model import Device, Platform, Snapshot
+from cltop.system.host import Host
 
 
 def examine_live(

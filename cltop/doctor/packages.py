@@ -2,8 +2,8 @@
 
 import re
 
-from cltop.doctor.host import Host
 from cltop.doctor.shell import comment, quote, script
+from cltop.system.host import Host
 
 # Family: the commands that install a package, and that name the package which owns a file.
 MANAGERS = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pytest
 
 from cltop.doctor.case import Case
-from cltop.doctor.host import Host
 from cltop.doctor.rules import diagnose
 from cltop.model import Device, Driver, Loader, Platform, SeenPlatform, Snapshot
+from cltop.system.host import Host
 
 GOOD_GPU = {
     "CL_DEVICE_NAME": "Some GPU",
@@ -77,11 +77,34 @@ class Machine:
     def cpu(self, **properties):
         return self.device(CL_DEVICE_NAME="Some CPU", CL_DEVICE_TYPE=["CL_DEVICE_TYPE_CPU"], **properties)
 
-    def driver(self, library, name=None, *devices, bundled=False, status="ok", reason="", **properties):
+    def driver(
+        self,
+        library,
+        name=None,
+        *devices,
+        bundled=False,
+        status="ok",
+        reason="",
+        fault="",
+        missing="",
+        log="",
+        **properties,
+    ):
         """Registers a driver, with a platform if `name` is given."""
         icd = f"/etc/OpenCL/vendors/driver{len(self.drivers)}.icd"
         self.write(icd, library)
-        self.drivers.append(Driver(icd=icd, library=library, bundled=bundled, status=status, reason=reason))
+        self.drivers.append(
+            Driver(
+                icd=icd,
+                library=library,
+                bundled=bundled,
+                status=status,
+                reason=reason,
+                fault=fault,
+                missing=missing,
+                log=log,
+            )
+        )
         if name:
             properties = {
                 "CL_PLATFORM_NAME": name,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cltop.doctor.examine import examine_file
 from cltop.formats.read import read_one
-from cltop.model import Device, Platform, Result, Snapshot, Verdict
+from cltop.model import Device, Platform, Result, Snapshot, Transcript, Verdict
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
 from cltop.present import diagnosis as display
 
@@ -26,12 +26,12 @@ def codes(snapshot):
 
 
 def test_what_an_empty_paste_shows():
-    assert codes(Snapshot(tools=("clinfo",))) == {"no-platform"}
+    assert codes(Snapshot(transcripts=(Transcript(tool="clinfo", lists_all=True),))) == {"no-platform"}
     assert codes(pasted("rusticl")) == {"no-device", "rusticl-not-enabled"}
 
 
 def test_absence_proves_nothing_in_a_partial_file():
-    assert codes(pasted("rusticl", notes=("The clinfo output is cut off: no device.",))) == set()
+    assert codes(pasted("rusticl", transcripts=(Transcript(tool="clinfo", cut_off=True),))) == set()
     assert codes(Snapshot(tools=("darktable",))) == set()
 
 
@@ -80,7 +80,7 @@ def test_an_observed_verdict_outranks_the_prediction_beside_it(machine):
 
 def test_a_second_examination_adds_nothing(machine):
     machine.driver("lib.so", "Clover", machine.device())
-    machine.driver("", status="unloadable")
+    machine.driver("", status="unloadable", fault="empty")
     twice = examine_file(examine_file(machine.snapshot()))
     assert [finding.code for finding in twice.findings] == ["icd-empty", "driver-clover"]
     assert len(twice.devices[0].verdicts) == 2

@@ -41,10 +41,9 @@ def test_a_fix_from_a_file_is_only_comments():
     assert examine_file(Snapshot(findings=(finding,))).findings[0].fix == "# harmless\n# touch hit"
 
 
-@pytest.mark.parametrize("library", [f"{HOSTILE}\r", f" {HOSTILE}", HOSTILE])
-def test_a_hostile_icd_file_runs_nothing(working, tmp_path, library):
-    reason = f"{HOSTILE}z: cannot open shared object file: No such file or directory"
-    working.driver(library, status="unloadable", reason=reason)
+@pytest.mark.parametrize("fault", ["crlf", "stray", "forbidden", "dependency-missing"])
+def test_a_hostile_icd_file_runs_nothing(working, tmp_path, fault):
+    working.driver(f" {HOSTILE}\r", status="unloadable", fault=fault, missing=HOSTILE)
     (code,) = working.problems()
     harmless = "sudo() { cat >/dev/null; }; dpkg() { :; }\n"
     done = subprocess.run(["sh", "-ec", harmless + working.findings()[code].fix], cwd=tmp_path, input=b"")

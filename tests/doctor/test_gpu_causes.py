@@ -1,10 +1,11 @@
 """Why a GPU on the bus is missing, on made-up machines."""
 
+import errno
 import os
 
 import pytest
 
-from cltop.doctor.host import Host
+from cltop.system.host import Host
 
 
 def test_a_machine_whose_gpu_is_offered_is_healthy(working):
@@ -137,10 +138,11 @@ def test_a_container_without_the_nodes(rocm):
     assert "--device /dev/kfd --device /dev/dri" in rocm.findings()["container-no-device"].fix
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="root opens anything")
 def test_a_node_is_really_opened(tmp_path):
-    (tmp_path / "node").touch(0o400)
-    assert isinstance(Host(tmp_path).open_error("/node"), PermissionError)
+    (tmp_path / "open").touch()
+    (tmp_path / "closed").symlink_to("/proc/sys/kernel/osrelease")  # not even root may write it
+    assert Host(tmp_path).open_error("/open") is None
+    assert Host(tmp_path).open_error("/closed").errno in (errno.EACCES, errno.EROFS)
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 """The loader's view, and systems and sandboxes, on made-up machines."""
 
 import pytest
+from msgspec.structs import replace
 
-from cltop.model import Driver, Loader, SeenPlatform
+from cltop.model import Driver, Loader
 
 
 def test_the_bundled_driver_does_not_count(machine):
@@ -25,8 +26,11 @@ def test_a_device_that_only_cltop_sees(working):
 
 
 def test_a_device_that_only_applications_see(machine):
-    machine.loader = Loader(platforms=(SeenPlatform(name="Other", devices=("GPU",)),))
-    assert list(machine.findings()) == ["loader-adds-device"]
+    machine.driver("libempty.so")
+    machine.driver("", "Other", machine.device())
+    machine.drivers[-1] = Driver(status="ok")
+    machine.platforms[-1] = replace(machine.platforms[-1], driver=Driver().file)
+    assert machine.problems() == {} and "loader-adds-device" in machine.findings()
 
 
 def test_a_driver_registered_twice(working):
@@ -37,22 +41,18 @@ def test_a_driver_registered_twice(working):
 
 
 @pytest.mark.parametrize(
-    ("reason", "code", "problems"),
+    ("fault", "code", "problems"),
     [
-        ("/lib/x.so: wrong ELF class: ELFCLASS32", "icd-wrong-architecture", 0),
-        ("Error loading shared library x.so: No such file or directory", "icd-library-missing", 1),
-        (
-            "Error loading shared library libz.so.1: No such file or directory (needed by x.so)",
-            "icd-dependency-missing",
-            1,
-        ),
-        ("libx.so: cannot open shared object file: No such file or directory", "icd-dependency-missing", 1),
-        ("cannot read the file: Permission denied", "icd-unreadable", 1),
+        ("architecture", "icd-wrong-architecture", 0),
+        ("library-missing", "icd-library-missing", 1),
+        ("dependency-missing", "icd-dependency-missing", 1),
+        ("forbidden", "icd-unreadable", 1),
+        ("", "icd-library-unloadable", 1),
     ],
 )
-def test_the_linkers_message_names_the_cause(working, reason, code, problems):
-    working.driver("x.so", status="unloadable", reason=reason)
-    assert reason in working.findings()[code].evidence
+def test_a_drivers_fault_names_the_cause(working, fault, code, problems):
+    working.driver("x.so", status="unloadable", reason="its own words", fault=fault)
+    assert "its own words" in working.findings()[code].evidence
     assert len(working.problems()) == problems
 
 

@@ -29,7 +29,7 @@ class Setup(Candidate):
 
     @property
     def on_macos(self) -> bool:
-        return self.case.host.system == "darwin" or self.platform.name == "Apple"
+        return self.case.host.is_macos or self.platform.name == "Apple"
 
     @property
     def entry_name(self) -> str:
@@ -61,15 +61,9 @@ def verdict(candidate: Candidate) -> Verdict:
 
 
 def _judge(setup: Setup) -> Verdict:
-    verdict = judge("darktable", VERSION, setup, RULES, _notes(setup))
-    if "Set `" not in verdict.change:
-        return verdict
     # darktable rewrites the file as it exits.
-    return replace(verdict, change=f"{verdict.change} Edit {setup.settings.path} while darktable is closed.")
-
-
-def _set(line: str) -> str:
-    return f"Set `{line}`."
+    where = f"Edit {setup.settings.path} while darktable is closed."
+    return judge("darktable", VERSION, setup, RULES, _notes(setup), where)
 
 
 def _full_profile(setup: Setup) -> Obstacle | None:
@@ -105,7 +99,7 @@ def _among_first_platforms(setup: Setup) -> Obstacle | None:
 def _switched_on(setup: Setup) -> Obstacle | None:
     if setup.settings.switch("opencl", not setup.on_macos):
         return None
-    return Obstacle("OpenCL is switched off in the preferences.", _set("opencl=TRUE"))
+    return Obstacle("OpenCL is switched off in the preferences.", setting="opencl=TRUE")
 
 
 def _library(setup: Setup) -> Obstacle | None:
@@ -113,7 +107,7 @@ def _library(setup: Setup) -> Obstacle | None:
     checkable = library.startswith("/") and not setup.settings.flatpak
     if not checkable or any(setup.case.host.exists(library + suffix) for suffix in ("", ".so")):
         return None
-    return Obstacle(f"opencl_library names {library}, which does not exist.", _set("opencl_library="))
+    return Obstacle(f"opencl_library names {library}, which does not exist.", setting="opencl_library=")
 
 
 def _platform_switch(setup: Setup) -> Obstacle | None:
@@ -124,11 +118,10 @@ def _platform_switch(setup: Setup) -> Obstacle | None:
     if setup.settings.switch(key, default):
         return None
     origin = "in darktablerc" if key in setup.settings.values else "by default"
-    change = _set(f"{key}=TRUE")
     return Obstacle(
         f"The platform is off: {key} is false {origin}.",
-        change,
-        "darktable 4.2 has no switches for platforms.",
+        note="darktable 4.2 has no switches for platforms.",
+        setting=f"{key}=TRUE",
     )
 
 
@@ -140,9 +133,9 @@ def _device_switch(setup: Setup) -> Obstacle | None:
         enabled = " ".join((*fields[:index], "0", *fields[index + 1 :]))
         rule = f"The device is saved as disabled, in field {index + 1} of {key}."
         note = "darktable saves this itself when a device fails a rule, and keeps it after a driver's repair."
-        return Obstacle(rule, _set(f"{key}={enabled}"), note)
+        return Obstacle(rule, note=note, setting=f"{key}={enabled}")
     if rule := _disabled_when_new(setup):
-        return Obstacle(rule, _set(f"cldevice_v5_{setup.entry_name}={ENABLED_ENTRY}"))
+        return Obstacle(rule, setting=f"cldevice_v5_{setup.entry_name}={ENABLED_ENTRY}")
     return None
 
 
@@ -151,7 +144,7 @@ def _disabled_when_new(setup: Setup) -> str:
         return "A CPU device is disabled when first seen."
     if setup.settings.switch("opencl_disable_drivers_blacklist", False):
         return ""
-    blacklist = ("beignet", "pocl", *(("neo", "d3d12") if setup.case.host.system == "win32" else ()))
+    blacklist = ("beignet", "pocl", *(("neo", "d3d12") if setup.case.host.is_windows else ()))
     version = setup.text("CL_DEVICE_VERSION").lower()
     return next((f"Drivers named {word} are blacklisted." for word in blacklist if word in version), "")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cltop.doctor.host import Host
+from cltop.system.host import Host
 
 FLATPAK_ID = "org.darktable.Darktable"
 
@@ -20,7 +20,7 @@ class Settings:
 
 def find_settings(host: Host) -> list[Settings]:
     """Each installation's darktablerc, the one used last first. Without any, empty settings."""
-    folder = host.env.get("LOCALAPPDATA" if host.system == "win32" else "XDG_CONFIG_HOME")
+    folder = host.env.get("LOCALAPPDATA" if host.is_windows else "XDG_CONFIG_HOME")
     places = {
         f"{folder or f'{host.home}/.config'}/darktable/darktablerc": False,
         f"{host.home}/.var/app/{FLATPAK_ID}/config/darktable/darktablerc": True,

@@ -20,6 +20,7 @@ class Obstacle:
     rule: str
     change: str = ""  # the setting or flag that removes it, if there is one
     note: str = ""
+    setting: str = ""  # the line of the application's settings that removes it
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def judge(
     candidate: Subject,
     rules: Iterable[Callable[[Subject], Obstacle | None]],
     notes: Iterable[str],
+    where_to_set: str = "",
 ) -> Verdict:
     """The first obstacle decides, so `rules` starts with those that no setting removes."""
     if candidate.platform.bundled and not candidate.case.is_visible(candidate.platform, candidate.device):
@@ -78,7 +80,8 @@ def judge(
         usable, reason = (None, lacking) if missing else (True, "The device meets every rule.")
         return Verdict(app=app, app_version=version, usable=usable, rule=reason, notes=tuple(remarks))
     # Settings help only if they remove every obstacle.
-    changes = [obstacle.change for obstacle in obstacles]
+    changes = [f"Set `{each.setting}`." if each.setting else each.change for each in obstacles]
+    changes += [where_to_set] * any(each.setting for each in obstacles)
     others = [f"Also: {obstacle.rule}" for obstacle in obstacles[1:]]
     others += [obstacle.note for obstacle in obstacles if obstacle.note] + [lacking] * bool(missing)
     return Verdict(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case
-from cltop.doctor.gpus import Gpu
+from cltop.doctor.gpus import FittedGpu
 from cltop.doctor.shell import comment, quote, script
 from cltop.model import Finding, Severity
 
@@ -16,7 +16,7 @@ CONTAINER_OPTIONS = {
 }
 
 
-def passed_to_guest(case: Case, gpu: Gpu) -> Finding | None:
+def passed_to_guest(case: Case, gpu: FittedGpu) -> Finding | None:
     if gpu.kernel_driver not in ("vfio-pci", "pci-stub", "pciback"):
         return None
     return Finding(
@@ -28,7 +28,7 @@ def passed_to_guest(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def no_kernel_driver(case: Case, gpu: Gpu) -> Finding | None:
+def no_kernel_driver(case: Case, gpu: FittedGpu) -> Finding | None:
     if gpu.kernel_driver:
         return None
     return Finding(
@@ -43,7 +43,7 @@ def no_kernel_driver(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def no_device_node(case: Case, gpu: Gpu) -> Finding | None:
+def no_device_node(case: Case, gpu: FittedGpu) -> Finding | None:
     """Inside a container. A host makes the nodes itself."""
     absent = [node for node in _nodes(case, gpu) if not case.host.exists(node)]
     if not absent or not (mark := case.host.container_mark):
@@ -58,7 +58,7 @@ def no_device_node(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def closed_to_user(case: Case, gpu: Gpu) -> Finding | None:
+def closed_to_user(case: Case, gpu: FittedGpu) -> Finding | None:
     return _closed(case, _nodes(case, gpu), case.missing_gpu_severity, f"the {gpu}")
 
 
@@ -70,7 +70,7 @@ def other_closed_nodes(case: Case) -> Iterator[Finding]:
             yield finding
 
 
-def _nodes(case: Case, gpu: Gpu) -> list[str]:
+def _nodes(case: Case, gpu: FittedGpu) -> list[str]:
     if gpu.kernel_driver == "nvidia":
         return [NVIDIA_CONTROL]
     rocm = gpu.kernel_driver == "amdgpu" and case.driver_named("amdocl")

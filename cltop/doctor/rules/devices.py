@@ -15,7 +15,7 @@ REPORT = script(comment("Update the driver. If that does not help, send its make
 
 
 def no_device(case: Case) -> Iterator[Finding]:
-    if case.devices or case.loader_only or not case.lists_everything:
+    if case.devices or not case.lists_everything:
         return
     if case.snapshot.devices and not case.live:
         code, message = "no-device", "The file has no device that applications can use."

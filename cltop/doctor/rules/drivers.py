@@ -1,11 +1,10 @@
 """Each driver's registration, and whether it loads and answers."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cltop.doctor.case import Case, log_tail
-from cltop.doctor.gpus import Gpu, may_offer
+from cltop.doctor.gpus import FittedGpu, may_offer
 from cltop.doctor.packages import find_owner
 from cltop.doctor.rules.loader import SELECTORS, VENDORS
 from cltop.doctor.shell import comment, quote, script, unregister, write_icd
@@ -19,11 +18,22 @@ KNOWN_LIBRARIES = {
     "libRusticlOpenCL.so.1": "rusticl.icd",
     "libpocl.so.2": "pocl.icd",
 }
-# What glibc and musl say of a library that they cannot find.
-_NOT_FOUND = re.compile(
-    r"(?:Error loading shared library )?(.*?): (?:cannot open shared object file: )?No such file", re.DOTALL
-)
 _STRAY = " \t\r\ufeff"
+# A driver's fault: its code, and the words that follow the driver's file name.
+_FAULTS = {
+    "selection": ("selection-invalid", "does not exist, but {selector} names it"),
+    "unreadable": ("icd-unreadable", "cannot be read"),
+    "forbidden": ("icd-unreadable", "cannot be read"),
+    "empty": ("icd-empty", "names no library on its first line"),
+    "crlf": ("icd-crlf", "has Windows line ends, which spoil the library's name"),
+    "stray": ("icd-stray-characters", "has invisible characters around the library's name"),
+    "architecture": ("icd-wrong-architecture", "is for programs of another word size"),
+    "library-missing": ("icd-library-missing", "names {missing}, which is not there"),
+    "dependency-missing": (
+        "icd-dependency-missing",
+        "names a driver that needs {missing}, which is not there",
+    ),
+}
 
 
 class Fault(NamedTuple):
@@ -56,37 +66,19 @@ def _dead(case: Case, driver: Driver) -> Fault:
 
 
 def _unloadable(case: Case, driver: Driver) -> Fault:
-    selector = next((name for name in SELECTORS if case.host.env.get(name) == driver.file), None)
-    searched_for = driver.library and "/" not in driver.file  # a bare name is not a path from here
-    if selector and not searched_for and not case.host.exists(driver.file):
-        return Fault("selection-invalid", f"does not exist, but {selector} names it", f"unset {selector}")
-    reinstall = _reinstall(case, driver, "Reinstall")
-    return (_icd_fault(driver, reinstall) if driver.icd else None) or _link_error(driver, reinstall)
-
-
-def _icd_fault(driver: Driver, reinstall: str) -> Fault | None:
-    if driver.reason.startswith("cannot read"):
-        fix = f"sudo chmod a+rX -- {quote(driver.icd)}" if "Permission denied" in driver.reason else reinstall
-        return Fault("icd-unreadable", "cannot be read", fix)
-    if not (clean := driver.library.strip(_STRAY)):
-        return Fault("icd-empty", "names no library on its first line", reinstall)
-    rewrite = write_icd(driver.icd, clean)
-    if driver.library.endswith("\r"):
-        return Fault("icd-crlf", "has Windows line ends, which spoil the library's name", rewrite)
-    if driver.library != clean:
-        return Fault("icd-stray-characters", "has invisible characters around the library's name", rewrite)
-    return None
-
-
-def _link_error(driver: Driver, reinstall: str) -> Fault:
-    if "wrong ELF class" in driver.reason:
-        return Fault("icd-wrong-architecture", "is for programs of another word size", reinstall)
-    if not (found := _NOT_FOUND.match(driver.reason)):
-        return Fault("icd-library-unloadable", "does not load as an OpenCL driver", reinstall)
-    if (needed := found[1]) == driver.library:
-        return Fault("icd-library-missing", f"names {needed}, which is not there", reinstall)
-    fix = script(comment(f"Install the package that holds {needed}."), reinstall)
-    return Fault("icd-dependency-missing", f"names a driver that needs {needed}, which is not there", fix)
+    code, problem = _FAULTS.get(driver.fault, ("icd-library-unloadable", "does not load as an OpenCL driver"))
+    selector = next((name for name in SELECTORS if case.host.env.get(name)), SELECTORS[0])
+    fix = _reinstall(case, driver, "Reinstall")
+    match driver.fault:
+        case "selection":
+            fix = f"unset {selector}"
+        case "forbidden":
+            fix = f"sudo chmod a+rX -- {quote(driver.icd)}"
+        case "crlf" | "stray":
+            fix = write_icd(driver.icd, driver.library.strip(_STRAY))
+        case "dependency-missing" if driver.missing:
+            fix = script(comment(f"Install the package that holds {driver.missing}."), fix)
+    return Fault(code, problem.format(selector=selector, missing=driver.missing or "a library"), fix)
 
 
 def _reinstall(case: Case, driver: Driver, verb: str) -> str:
@@ -133,7 +125,7 @@ def unregistered_libraries(case: Case) -> Iterator[Finding]:
     return (finding for finding, _ in _unregistered(case))
 
 
-def left_unregistered(case: Case, gpu: Gpu) -> Finding | None:
+def left_unregistered(case: Case, gpu: FittedGpu) -> Finding | None:
     return next((finding for finding, devices in _unregistered(case) if may_offer(devices, gpu)), None)
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case, log_tail
-from cltop.doctor.gpus import Gpu
+from cltop.doctor.gpus import FittedGpu
 from cltop.doctor.packages import install
 from cltop.doctor.shell import comment, quote, script, unregister
-from cltop.model import Finding, Platform
+from cltop.model import Driver, Finding, Platform
 from cltop.text import counted
 
 VENDORS = "/etc/OpenCL/vendors"
@@ -64,7 +64,7 @@ def selection(case: Case) -> Iterator[Finding]:
         )
 
 
-def hidden_by_selection(case: Case, gpu: Gpu) -> Finding | None:
+def hidden_by_selection(case: Case, gpu: FittedGpu) -> Finding | None:
     return next(selection(case), None)
 
 
@@ -88,12 +88,16 @@ def views_differ(case: Case) -> Iterator[Finding]:
                 _TRACE,
             ),
         )
-    if case.live and (extra := case.loader_only):
+    if case.live and (
+        extra := [
+            p for p in case.platforms if p.driver == Driver().file and p.devices and len(case.drivers) > 1
+        ]
+    ):
         yield Finding(
             code="loader-adds-device",
             severity="info",
-            message=f"Applications see {counted(len(extra), 'device')} that cltop got from no driver.",
-            evidence=tuple(f"{name}, on {platform}" for platform, name in extra),
+            message="The system's loader reaches devices that no registered driver offers by itself.",
+            evidence=tuple(f"{device.name}, on {p.name}" for p in extra for device in p.devices),
             fix=script(comment("See where the loader finds its drivers:"), _TRACE),
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case, proof
-from cltop.doctor.gpus import Gpu, may_offer
+from cltop.doctor.gpus import FittedGpu, may_offer
 from cltop.doctor.shell import comment, export, script
 from cltop.model import Device, Finding, Platform
 
@@ -29,7 +29,7 @@ def is_rusticl(platform: Platform) -> bool:
     return platform.name.lower() == "rusticl"
 
 
-def enable_for(gpu: Gpu) -> str:
+def enable_for(gpu: FittedGpu) -> str:
     return export({VARIABLE: GALLIUM[gpu.kernel_driver]}) if gpu.kernel_driver in GALLIUM else ""
 
 
@@ -43,7 +43,7 @@ def not_enabled(case: Case) -> Iterator[Finding]:
         yield _unproven(case)
 
 
-def not_enabled_for(case: Case, gpu: Gpu) -> Finding | None:
+def not_enabled_for(case: Case, gpu: FittedGpu) -> Finding | None:
     platform = next(filter(is_rusticl, case.platforms), None)
     if platform and may_offer(_try(case, platform, _gpu_drivers(case))[1], gpu):
         return _proven(case, platform)

@@ -8,6 +8,7 @@ from cltop.doctor.packages import install
 from cltop.doctor.rules.loader import SELECTORS, VENDORS
 from cltop.doctor.shell import comment, script
 from cltop.model import Finding
+from cltop.system.registry import registrations
 
 WSL_CUDA = "/usr/lib/wsl/lib/libcuda.so.1"
 
@@ -89,7 +90,7 @@ def termux(case: Case) -> Iterator[Finding]:
 
 
 def macos(case: Case) -> Iterator[Finding]:
-    if case.host.system == "darwin":
+    if case.host.is_macos:
         yield Finding(
             code="macos-apple-only",
             severity="info",
@@ -103,7 +104,7 @@ def macos(case: Case) -> Iterator[Finding]:
 
 
 def windows(case: Case) -> Iterator[Finding]:
-    if case.host.system == "win32" and not case.devices and not case.host.registry_drivers():
+    if case.host.is_windows and not case.devices and not any(each.enabled for each in registrations()):
         yield Finding(
             code="windows-no-driver",
             severity="error",

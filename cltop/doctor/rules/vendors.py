@@ -3,7 +3,7 @@
 import re
 
 from cltop.doctor.case import Case, proof
-from cltop.doctor.gpus import Gpu, may_offer
+from cltop.doctor.gpus import FittedGpu, may_offer
 from cltop.doctor.packages import install
 from cltop.doctor.rules.rusticl import enable_for, is_rusticl
 from cltop.doctor.shell import comment, export, script
@@ -19,7 +19,7 @@ INTEL_BEFORE_GEN8 = {0x00, 0x01, 0x04, 0x0A, 0x0C, 0x0D, 0x0F, 0x25, 0x27, 0x29,
 APOLLO_LAKE_AMONG_HASWELLS = 0x0A84
 
 
-def nvidia_half_upgraded(case: Case, gpu: Gpu) -> Finding | None:
+def nvidia_half_upgraded(case: Case, gpu: FittedGpu) -> Finding | None:
     """The mismatch that NVML reports, found without loading it: its libraries carry their version."""
     module = re.search(r"\d{3,}\.[\d.]+", case.host.value("/proc/driver/nvidia/version"))
     paths = case.host.libraries("libnvidia-opencl.so.1") + case.host.libraries("libnvidia-ml.so.1")
@@ -35,7 +35,7 @@ def nvidia_half_upgraded(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def nvidia_uvm_broken(case: Case, gpu: Gpu) -> Finding | None:
+def nvidia_uvm_broken(case: Case, gpu: FittedGpu) -> Finding | None:
     # The driver makes the node on first use, so its absence says nothing until a driver has run.
     if gpu.kernel_driver != "nvidia" or not case.driver_named(LIBRARIES["NVIDIA"]):
         return None
@@ -53,7 +53,7 @@ def nvidia_uvm_broken(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def amd_polaris(case: Case, gpu: Gpu) -> Finding | None:
+def amd_polaris(case: Case, gpu: FittedGpu) -> Finding | None:
     if gpu.vendor != "AMD" or gpu.model not in POLARIS:
         return None
     message = f"The {gpu} is older than Vega. ROCm 5 needs a switch for it, and ROCm 7 has dropped it."
@@ -61,7 +61,7 @@ def amd_polaris(case: Case, gpu: Gpu) -> Finding | None:
     return switched or _missing(case, gpu, "amd-polaris", message, _use_rusticl(case, gpu))
 
 
-def intel_address_space(case: Case, gpu: Gpu) -> Finding | None:
+def intel_address_space(case: Case, gpu: FittedGpu) -> Finding | None:
     kernel = tuple(map(int, re.findall(r"\d+", case.host.kernel)[:2]))
     if gpu.vendor != "Intel" or kernel < (6, 8):
         return None
@@ -70,7 +70,7 @@ def intel_address_space(case: Case, gpu: Gpu) -> Finding | None:
     return _with_variables(case, gpu, "intel-runtime-too-old", message, variables)
 
 
-def intel_legacy(case: Case, gpu: Gpu) -> Finding | None:
+def intel_legacy(case: Case, gpu: FittedGpu) -> Finding | None:
     if gpu.vendor != "Intel" or not (
         gpu.model >> 8 in INTEL_GEN8_TO_11 or gpu.model == APOLLO_LAKE_AMONG_HASWELLS
     ):
@@ -85,7 +85,7 @@ def intel_legacy(case: Case, gpu: Gpu) -> Finding | None:
     return _missing(case, gpu, "intel-legacy-gpu", message, fix)
 
 
-def intel_too_old(case: Case, gpu: Gpu) -> Finding | None:
+def intel_too_old(case: Case, gpu: FittedGpu) -> Finding | None:
     if gpu.vendor != "Intel" or gpu.model >> 8 not in INTEL_BEFORE_GEN8:
         return None
     return Finding(
@@ -97,7 +97,7 @@ def intel_too_old(case: Case, gpu: Gpu) -> Finding | None:
     )
 
 
-def no_platform_offers(case: Case, gpu: Gpu) -> Finding:
+def no_platform_offers(case: Case, gpu: FittedGpu) -> Finding:
     """The last resort, when no cause is known."""
     own = next((driver for driver in case.drivers if LIBRARIES[gpu.vendor] in driver.library), None)
     rusticl = _use_rusticl(case, gpu)
@@ -111,7 +111,7 @@ def no_platform_offers(case: Case, gpu: Gpu) -> Finding:
     return _missing(case, gpu, "gpu-without-platform", f"No OpenCL platform offers the {gpu}.", fix)
 
 
-def _use_rusticl(case: Case, gpu: Gpu) -> str:
+def _use_rusticl(case: Case, gpu: FittedGpu) -> str:
     if not (enable := enable_for(gpu)):
         return ""
     if any(map(is_rusticl, case.platforms)):
@@ -120,7 +120,7 @@ def _use_rusticl(case: Case, gpu: Gpu) -> str:
 
 
 def _with_variables(
-    case: Case, gpu: Gpu, code: str, message: str, variables: dict[str, str]
+    case: Case, gpu: FittedGpu, code: str, message: str, variables: dict[str, str]
 ) -> Finding | None:
     """A finding only if these variables really make the vendor's driver list the GPU."""
     devices = case.devices_with(case.driver_named(LIBRARIES[gpu.vendor]), variables)
@@ -129,6 +129,6 @@ def _with_variables(
     return _missing(case, gpu, code, message, export(variables), proof(variables, devices))
 
 
-def _missing(case: Case, gpu: Gpu, code: str, message: str, fix: str, *evidence: str) -> Finding:
+def _missing(case: Case, gpu: FittedGpu, code: str, message: str, fix: str, *evidence: str) -> Finding:
     severity = case.missing_gpu_severity
     return Finding(code=code, severity=severity, message=message, evidence=(gpu.evidence, *evidence), fix=fix)

@@ -1,12 +1,13 @@
-"""The doctor's only window on the machine. It reads, and never writes."""
+"""A machine's files and variables, as the doctor's rules see them. A test can make one up."""
 
 import os
-import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from . import NAME
 
 MAX_FILE_BYTES = 4 << 20
 OPEN_SECONDS = 2
@@ -31,11 +32,11 @@ class Host:
 
     root: Path | None = None
     env: Mapping[str, str] = field(default_factory=dict)
-    system: str = ""  # as sys.platform
+    system: str = ""  # as cltop.system.NAME
 
     @staticmethod
     def here() -> "Host":
-        return Host(Path("/"), dict(os.environ), sys.platform)
+        return Host(Path("/"), dict(os.environ), NAME)
 
     def exists(self, path: str) -> bool:
         return self._stat(path) is not None
@@ -100,21 +101,13 @@ class Host:
     def group_may_write(self, path: str) -> bool:
         return bool((stat := self._stat(path)) and stat.st_mode & 0o020)
 
-    def registry_drivers(self) -> list[str]:
-        """The OpenCL libraries that the Windows registry names, where the Khronos loader looks."""
-        found: list[str] = []
-        if sys.platform == "win32":
-            import winreg
+    @property
+    def is_windows(self) -> bool:
+        return self.system == "win32"
 
-            machine = winreg.HKEY_LOCAL_MACHINE
-            adapters = r"SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}"
-            with suppress(OSError), winreg.OpenKey(machine, r"SOFTWARE\Khronos\OpenCL\Vendors") as key:
-                values = (winreg.EnumValue(key, index) for index in range(winreg.QueryInfoKey(key)[1]))
-                found += [name for name, disabled, _ in values if not disabled]
-            for index in range(32):
-                with suppress(OSError), winreg.OpenKey(machine, rf"{adapters}\{index:04}") as key:
-                    found.append(str(winreg.QueryValueEx(key, "OpenCLDriverName")[0]))
-        return found
+    @property
+    def is_macos(self) -> bool:
+        return self.system == "darwin"
 
     @property
     def home(self) -> str:
