@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from cltop.model import Described, Device, Driver, Platform, Snapshot
+from cltop.opencl.amd import compute_units
 from cltop.text import counted, plain
 
 from .blocks import Column, Table, TableRow
@@ -73,7 +74,7 @@ def _trouble(driver: Driver, offers: bool) -> str:
 
 
 def _device_facts(device: Device) -> list[str]:
-    units, memory = device.number("CL_DEVICE_MAX_COMPUTE_UNITS"), device.number("CL_DEVICE_GLOBAL_MEM_SIZE")
+    units, memory = compute_units(device), device.number("CL_DEVICE_GLOBAL_MEM_SIZE")
     return [
         device.text("CL_DEVICE_BOARD_NAME_AMD").strip(),
         device.kind,

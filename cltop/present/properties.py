@@ -1,9 +1,11 @@
 """A platform, device or loader as rows for people."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from cltop.model import Described, Device, Loader
+from cltop.opencl.amd import compute_units, counts_pairs
 from cltop.opencl.catalogue import PROPERTIES
 from cltop.opencl.extensions import explain_extension
 from cltop.opencl.pci import pci_address
@@ -17,6 +19,22 @@ _ITEMISED = {
     "CL_DEVICE_EXTENSIONS": "CL_DEVICE_EXTENSIONS_WITH_VERSION",
     "CL_DEVICE_OPENCL_C_FEATURES": "CL_DEVICE_OPENCL_C_FEATURES",
 }
+# What people and other APIs call a property.
+_ALSO_CALLED = {
+    "CL_DEVICE_GLOBAL_MEM_SIZE": "vram",
+    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD": "vram",
+    "CL_DEVICE_MAX_MEM_ALLOC_SIZE": "vram buffer",
+    "CL_DEVICE_LOCAL_MEM_SIZE": "shared lds slm",
+    "CL_DEVICE_MAX_COMPUTE_UNITS": "cores cus multiprocessors",
+    "CL_DEVICE_MAX_CLOCK_FREQUENCY": "speed",
+    "CL_DEVICE_MAX_WORK_GROUP_SIZE": "threads block",
+    "CL_DEVICE_WARP_SIZE_NV": "subgroup sub-group wavefront",
+    "CL_DEVICE_WAVEFRONT_WIDTH_AMD": "subgroup sub-group warp",
+    "CL_DEVICE_HALF_FP_CONFIG": "fp16",
+    "CL_DEVICE_SINGLE_FP_CONFIG": "fp32",
+    "CL_DEVICE_DOUBLE_FP_CONFIG": "fp64",
+}
+_JOINTS = re.compile("[-_]")
 
 
 class PropertyRow(NamedTuple):
@@ -29,12 +47,15 @@ class PropertyRow(NamedTuple):
     failed: bool = False
 
     def matches(self, text: str) -> bool:
-        """Whether each word of `text` is in the row, its explanation aside, in any case."""
-        searched = f"{self.group} {self.name} {self.label} {self.value} {self.raw}".casefold()
-        return all(word in searched for word in text.casefold().split())
-
-
-Row = PropertyRow
+        """Whether each word of `text` is in the row, its explanation aside, in any case and spelling."""
+        names = f"{self.name} {self.label}".casefold()
+        searched = (
+            f"{names} {self.group} {self.value} {self.raw} {_ALSO_CALLED.get(self.name, '')}".casefold()
+        )
+        joined = _JOINTS.sub("", names)  # sub-group, SUB_GROUP and subgroup are one word
+        return all(
+            word in searched or (_JOINTS.sub("", word) or word) in joined for word in text.casefold().split()
+        )
 
 
 def rows(described: Described) -> list[PropertyRow]:
@@ -78,13 +99,16 @@ def summary(device: Device) -> list[PropertyRow]:
             label, name, "yes" if has else "no" if "CL_DEVICE_EXTENSIONS" in device.properties else ""
         )
 
+    units = None
+    if counts_pairs(device) and (count := compute_units(device)):
+        units = f"{count} (the driver counts {count // 2} work-group processors of two)"
     facts = (
         fact("Name", "CL_DEVICE_NAME", device.name),
         fact("Board", "CL_DEVICE_BOARD_NAME_AMD", device.text("CL_DEVICE_BOARD_NAME_AMD").strip()),
         fact("Type", "CL_DEVICE_TYPE"),
         fact("Driver", "CL_DRIVER_VERSION"),
         fact("Version", "CL_DEVICE_VERSION"),
-        fact("Compute units", "CL_DEVICE_MAX_COMPUTE_UNITS"),
+        fact("Compute units", "CL_DEVICE_MAX_COMPUTE_UNITS", units),
         fact("Clock", "CL_DEVICE_MAX_CLOCK_FREQUENCY"),
         fact("Memory", "CL_DEVICE_GLOBAL_MEM_SIZE"),
         precision("fp16", "CL_DEVICE_HALF_FP_CONFIG", "cl_khr_fp16"),

@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from cltop.model import Device, Driver, Loader, Platform
 from cltop.present.diagnosis import worst_finding
-from cltop.present.properties import Row, rows, summary
+from cltop.present.properties import PropertyRow, rows, summary
 from cltop.present.search import matching_rows
 from cltop.tui.overview import no_device_entries, overview_entries
 from cltop.tui.state import State
@@ -110,7 +110,7 @@ class InfoTab(SheetTab):
             event.prevent_default()
             self.state.select(self.state.source, event.entry.key)
 
-    def _summary(self, item: Platform | Device | Loader) -> list[Row]:
+    def _summary(self, item: Platform | Device | Loader) -> list[PropertyRow]:
         if isinstance(item, Loader):
             return []
         platform = self.state.snapshot.platform_of(item) if isinstance(item, Device) else item
@@ -145,13 +145,13 @@ class InfoTab(SheetTab):
         self.sheet.focus()
 
 
-def _fact(label: str, value: str, explanation: str = "", *, failed: bool = False) -> Row:
-    return Row(
+def _fact(label: str, value: str, explanation: str = "", *, failed: bool = False) -> PropertyRow:
+    return PropertyRow(
         group=SUMMARY, name="", label=label, value=value, raw="", explanation=explanation, failed=failed
     )
 
 
-def _driver_rows(driver: Driver) -> list[Row]:
+def _driver_rows(driver: Driver) -> list[PropertyRow]:
     status = driver.status if driver.broken else "loads, but offers no platform"
     advice = "Press 4 and the doctor will say what to do."
     facts = {"File": driver.file, "Library": driver.library, "Cause": driver.reason, "It printed": driver.log}
@@ -161,7 +161,7 @@ def _driver_rows(driver: Driver) -> list[Row]:
     ]
 
 
-def _sections(found: list[Row]) -> Iterator[Entry]:
+def _sections(found: list[PropertyRow]) -> Iterator[Entry]:
     for position, (group, grouped) in enumerate(groupby(found, lambda each: each.group)):
         if position:
             yield GAP
@@ -175,7 +175,7 @@ def _sections(found: list[Row]) -> Iterator[Entry]:
             )
 
 
-def _line(each: Row, longest: int, width: int) -> Content:
+def _line(each: PropertyRow, longest: int, width: int) -> Content:
     label_width = min(max(longest + 1, 14 if width < 80 else 30), width * 7 // 10)
     value = text(f"✗ {each.value}", BAD) if each.failed else text(each.value)
     label = left(each.label, label_width, MUTED) + Content(" ")
@@ -184,7 +184,7 @@ def _line(each: Row, longest: int, width: int) -> Content:
     return label + value if each.value else text(each.label)
 
 
-def _detail(each: Row) -> Content:
+def _detail(each: PropertyRow) -> Content:
     raw = text(f" = {each.raw}") if each.name and each.raw else Content()
     return lines(
         text(each.explanation),
