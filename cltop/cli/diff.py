@@ -7,7 +7,7 @@ import click
 import msgspec
 from msgspec.structs import asdict
 
-from cltop.compare.diff import Comparison, compare_snapshots
+from cltop.compare.diff import Comparison, compare_snapshots, with_tests
 from cltop.compare.gate import judge
 from cltop.errors import InputError
 from cltop.machine.sides import Sides
@@ -15,12 +15,16 @@ from cltop.present import comparison as display
 from cltop.present.blocks import Prose
 
 from .common import FILE, json_option
+from .machines import one_machine
 from .table import say_blocks
 
 
 @click.command("diff", short_help="Show what changed between two files, devices or runs.")
 @click.argument("a", type=FILE)
 @click.argument("b", type=FILE, required=False)
+@click.option(
+    "--test", "tests", metavar="NAME", multiple=True, help="Of the results, only this test's. Repeatable."
+)
 @json_option
 @click.option(
     "--fail-below",
@@ -29,7 +33,7 @@ from .table import say_blocks
     help="Judge the results alone. PERCENT is B's speed as a percentage of A's: 90 fails any result "
     "under 90% of A's speed, whatever its spread, and any that was ok and no longer is.",
 )
-def command(a: str, b: str | None, as_json: bool, fail_below: float | None) -> None:
+def command(a: str, b: str | None, tests: tuple[str, ...], as_json: bool, fail_below: float | None) -> None:
     """Show what changed from A to B: properties, extensions and results.
 
     \b
@@ -39,6 +43,7 @@ def command(a: str, b: str | None, as_json: bool, fail_below: float | None) -> N
       P:D         a device of this machine, likewise
       last, RUN   a saved run, as `cltop history` names it
       SIDE@P:D    one device of a file or a run
+      MODEL       a reference device, by its name
 
     Exits with 1 if the sides differ, or with --fail-below if a result fails; else with 0.
 
@@ -46,13 +51,14 @@ def command(a: str, b: str | None, as_json: bool, fail_below: float | None) -> N
     Examples:
       cltop diff before.txt after.txt
       cltop diff last now
-      cltop diff 0:0 friend.txt@0:0
+      cltop diff now "RTX 2060"
       cltop diff baseline.json new.json --fail-below 90
     """
     if fail_below is not None and not (isfinite(fail_below) and fail_below > 0):
         raise InputError("--fail-below takes B's least speed as a percentage of A's, such as 90")
-    sides = Sides()
-    comparison = compare_snapshots(*sides.both(a, b))
+    sides = Sides(one_machine())
+    pair = sides.both(a, b)
+    comparison = compare_snapshots(*(with_tests(*pair, tests) if tests else pair))
     if not as_json:
         _show(comparison, a, b)
     gate = None if fail_below is None else judge(comparison, fail_below, saved_results=sides.live)

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from cltop.errors import InputError
+from cltop.machine.base import Machine
 from cltop.model import Device, Snapshot
 from cltop.present import history as display
 from cltop.present.blocks import Heading, Prose
@@ -15,7 +17,8 @@ from cltop.store.history import NO_HOME, History, SavedRun, history_folder, load
 from cltop.store.timeline import RECENT_RUNS, Timeline, measured_devices, timeline
 from cltop.text import plain
 
-from .common import device_option, json_option, say, warn
+from .common import device_option, is_meant, json_option, say, warn
+from .machines import one_machine
 from .table import say_blocks
 
 
@@ -29,23 +32,24 @@ from .table import say_blocks
 def command(device_ids: tuple[str, ...], tests: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List the saved benchmark runs, newest first.
 
-    With -d or --test, show results over time and driver versions. An id that this
-    machine does not have now means the device that had it in the newest run.
+    With -d or --test, show results over time and driver versions. A device that this
+    machine does not have now is looked for in the saved runs, newest first.
 
     \b
     Examples:
       cltop history
-      cltop history -d 0:0
-      cltop history -d 0:0 --test fp32
+      cltop history --test fp32
     """
-    history = load_runs()
+    machine, history = one_machine(), load_runs()
+    if machine.host:
+        history = replace(history, runs=tuple(r for r in history.runs if r.outline.host == machine.host))
     _check_tests(history, tests)
     document: dict[str, Any] = {"folder": history_folder() or ""}
     if not document["folder"]:
         warn(f"runs are not in the history: {NO_HOME}")
     damaged = list(history.damaged)
     if device_ids or tests:
-        devices = _find_devices(history, device_ids) if device_ids else measured_devices(history)
+        devices = _find_devices(machine, history, device_ids) if device_ids else measured_devices(history)
         timelines = [timeline(history, snapshot, device, tests, limit) for snapshot, device in devices]
         document["devices"] = timelines = [found for found in timelines if found.series or device_ids]
         damaged += [file for found in timelines for file in found.damaged]
@@ -82,17 +86,18 @@ def _check_tests(history: History, tests: Sequence[str]) -> None:
             raise InputError(f"no saved run has the test {test!r}: choose from {', '.join(known)}")
 
 
-def _find_devices(history: History, device_ids: Sequence[str]) -> list[tuple[Snapshot, Device]]:
+def _find_devices(machine: Machine, history: History, names: Sequence[str]) -> list[tuple[Snapshot, Device]]:
     if not history.runs:
         return []
-    from cltop.probe.machine import probe_machine
-
-    snapshots = [probe_machine(thorough=False), *(run.outline for run in history.runs)]
-    by_id = {device.id: (snapshot, device) for snapshot in reversed(snapshots) for device in snapshot.devices}
-    for device_id in device_ids:
-        if device_id not in by_id:
-            raise InputError(f"no device has or had the id {device_id!r}; `cltop history` lists them")
-    return [by_id[device_id] for device_id in dict.fromkeys(device_ids)]
+    past = (run.outline for run in history.runs if run.outline.host == machine.host)
+    snapshots = [machine.snapshot(thorough=False), *past]
+    found: dict[tuple[int, str], tuple[Snapshot, Device]] = {}
+    for name in names:
+        newest = next((s for s in snapshots if any(is_meant(device, name) for device in s.devices)), None)
+        if not newest:
+            raise InputError(f"no device matches {name!r}, now or in a saved run; `cltop history` lists them")
+        found |= {(id(newest), d.id): (newest, d) for d in newest.devices if is_meant(d, name)}
+    return list(found.values())
 
 
 def _run_json(run: SavedRun) -> dict[str, Any]:
@@ -105,7 +110,9 @@ def _run_json(run: SavedRun) -> dict[str, Any]:
         "name": run.name,
         "path": run.path,
         "created": run.created,
+        "host": run.outline.host,
         "statuses": run.statuses,
+        "burns": run.burns,
         "devices": devices,
     }
 

@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cltop.errors import InputError
 from cltop.model import Device, Platform, Snapshot
 from cltop.text import counted
 
@@ -47,6 +48,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     platforms_lost: tuple[str, ...] = ()
     loader: Changes = Changes()
     notes: tuple[str, ...] = ()
+    hosts: tuple[str, str] = ("", "")  # the label of each side that was reached through --host
 
     @property
     def changes(self) -> tuple[Changes, ...]:
@@ -84,6 +86,7 @@ def compare_snapshots(a: Snapshot, b: Snapshot) -> Comparison:
     )
     platforms, lost, gained = _match_platforms(a, b, [(homes_a[x.key], homes_b[y.key]) for x, y in pairs])
     comparison = Comparison(
+        hosts=(a.host, b.host),
         devices=devices,
         devices_lost=_lone_devices(a, [old for old, _ in pairs]),
         devices_gained=_lone_devices(b, [new for _, new in pairs]),
@@ -105,6 +108,24 @@ def compare_devices(a: Snapshot, device_a: Device, b: Snapshot, device_b: Device
 def narrowed(snapshot: Snapshot, device: Device) -> Snapshot:
     """The snapshot without all that is not about `device`."""
     return replace(snapshot.only([device]), drivers=(), loader=None)
+
+
+def with_tests(a: Snapshot, b: Snapshot, tests: Sequence[str]) -> tuple[Snapshot, Snapshot]:
+    """Both sides with the results of `tests` alone."""
+    known = dict.fromkeys(row.test for device in a.devices + b.devices for row in device.results)
+    for test in tests:
+        if test not in known:
+            choice = f"choose from {', '.join(known)}" if known else "`cltop bench` makes some"
+            raise InputError(f"neither side has results of the test {test!r}: {choice}")
+
+    def kept(side: Snapshot) -> Snapshot:
+        for device in side.devices:
+            side = side.with_device(
+                replace(device, results=tuple(r for r in device.results if r.test in tests))
+            )
+        return side
+
+    return kept(a), kept(b)
 
 
 def _lone_devices(snapshot: Snapshot, matched: Sequence[Device]) -> tuple[LoneDevice, ...]:
@@ -140,6 +161,8 @@ def _match_platforms(
 
 def _notes(a: Snapshot, b: Snapshot, comparison: Comparison) -> Iterator[str]:
     for label, side in (("A", a), ("B", b)):
+        if side.host:
+            yield f"{label} is on the host {side.host}."
         yield from (f"{label}: {note}" for note in side.notes)
         for driver in side.drivers:
             if driver.broken:

@@ -2,7 +2,9 @@
 
 from msgspec import Struct
 
+from cltop.bench.options import QUICK_NOTE
 from cltop.errors import InputError
+from cltop.model import Result
 from cltop.text import counted, figure
 
 from .diff import Comparison
@@ -12,14 +14,14 @@ from .results import ResultChange
 class Gate(Struct, frozen=True, kw_only=True):
     percent: float
     compared: int
-    skipped: int  # have a figure on both sides but no ratio
+    skipped: int  # have a figure on both sides but no ratio, or are not part of B's quick run
     failures: tuple[str, ...]
 
     @property
     def lines(self) -> list[str]:
         if self.failures:
             return [f"FAIL, against {self.percent:g}% of A's speed:", *(f"  {f}" for f in self.failures)]
-        skipped = f"; {self.skipped} more had no ratio" if self.skipped else ""
+        skipped = f"; {self.skipped} more could not be judged" if self.skipped else ""
         return [
             f"PASS: {counted(self.compared, 'result')} at {self.percent:g}% of A's speed or more{skipped}."
         ]
@@ -32,9 +34,13 @@ def judge(comparison: Comparison, percent: float, *, saved_results: bool = False
         for device in comparison.devices_lost
         if device.figures
     ]
+    unasked = 0
     for device in comparison.devices:
+        quick = {row.test for row in device.results if row.b and _is_quick(row.b)}
         for row in device.results:
-            if why := _failure(row, percent):
+            if not row.b and row.test in quick:
+                unasked += bool(row.a and row.a.status == "ok")
+            elif why := _failure(row, percent):
                 failures.append(f"{device.a.id} {row.test} {row.variant}: {why}")
     rated = [row for row in comparison.results if row.ratio]
     if not failures and not rated:
@@ -47,7 +53,13 @@ def judge(comparison: Comparison, percent: float, *, saved_results: bool = False
     figures = sum(
         bool(row.a and row.b and row.a.status == row.b.status == "ok") for row in comparison.results
     )
-    return Gate(percent=percent, compared=len(rated), skipped=figures - len(rated), failures=tuple(failures))
+    return Gate(
+        percent=percent, compared=len(rated), skipped=figures - len(rated) + unasked, failures=tuple(failures)
+    )
+
+
+def _is_quick(result: Result) -> bool:
+    return result.quick or QUICK_NOTE in result.notes  # the first release wrote only the note
 
 
 def _failure(row: ResultChange, percent: float) -> str:

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 from cltop.compare.diff import narrowed
 from cltop.errors import InputError
 from cltop.formats.read import read_file, read_one
-from cltop.model import Snapshot
+from cltop.model import Device, Snapshot
 from cltop.store.history import History, load_runs
+from cltop.store.reference import comparable_rows, reference_snapshot, same_model
 from cltop.store.timeline import with_saved_results
+
+from .base import Machine
+from .local import LocalMachine
 
 _DEVICE = re.compile(r"(?:(?P<source>.+)@)?(?P<id>\d+:\d+)", re.DOTALL)
 _RUN = re.compile(r"\d{8}-\d{6}(-[0-9a-f]*)?")
@@ -20,10 +24,13 @@ _RUN = re.compile(r"\d{8}-\d{6}(-[0-9a-f]*)?")
 class Sides:
     """Resolves names; the machine is probed, and each source read, at most once.
 
-    A name is a file, `-`, `now`, `last` or a saved run; any of these and `@P:D`; or `P:D` on this machine.
+    A name is a file, `-`, `now`, `last` or a saved run; any of these and `@P:D`; `P:D` on the machine;
+    or a reference device.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine | None = None) -> None:
+        self._machine = machine or LocalMachine()
+        self._references: set[str] = set()
         self._sources: dict[str, Snapshot] = {}
         self.live = False  # whether a side is this machine, whose results are saved ones
 
@@ -32,7 +39,11 @@ class Sides:
         if b is not None:
             if a == b == "-":
                 raise InputError("standard input can be only one side; save the other to a file")
-            return self.one(a), self.one(b)
+            first, second = self.one(a), self.one(b)
+            return (
+                _one_device(first, second, a) if b in self._references else first,
+                _one_device(second, first, b) if a in self._references else second,
+            )
         sides = read_file(a) if _is_file(a) else (self.one(a),)
         if len(sides) != 2:
             raise InputError(
@@ -59,17 +70,22 @@ class Sides:
     def _load(self, source: str) -> Snapshot:
         if not _is_file(source):
             if source == "now":
-                from cltop.probe.machine import probe_machine
-
                 self.live = True
-                return with_saved_results(probe_machine(), self._history)
+                return with_saved_results(self._machine.snapshot(), self._history)
             if source == "last" or _RUN.fullmatch(source):
                 return self._saved(source)
+            if reference := reference_snapshot(source):
+                self._references.add(source)
+                return reference
+            if re.fullmatch(r"[\w +-]+", source):
+                raise InputError(
+                    f"{source} is no file, saved run or reference device; see `cltop diff --help`"
+                )
         return read_one(source)
 
     def _saved(self, name: str) -> Snapshot:
         history = self._history
-        last = history.last() if name == "last" else None
+        last = history.last(self._machine.host) if name == "last" else None
         runs = [run for run in history.runs if run is last or run.name.startswith(name)]
         if len(runs) > 1:
             raise InputError(f"{name} begins several runs; name one of {', '.join(r.name for r in runs)}")
@@ -87,6 +103,26 @@ class Sides:
     @cached_property
     def _history(self) -> History:
         return load_runs()
+
+
+def _one_device(side: Snapshot, reference: Snapshot, name: str) -> Snapshot:
+    """The device to hold against a reference: one of that model, or else the fastest."""
+
+    def fitness(device: Device) -> tuple[bool, bool, float]:
+        alike = reference.devices[0].name in [one.name for one in same_model(device)]
+        speed = max((row.value or 0 for row in comparable_rows(device, "fp32")), default=0)
+        return bool(device.results), alike, speed
+
+    if not (chosen := max(side.devices, key=fitness, default=None)):
+        return side
+    notes = []
+    if not chosen.results:
+        notes.append("It has no results to compare; `cltop bench` measures and saves them.")
+    elif len(side.devices) > 1:
+        notes.append(
+            f"Of its {len(side.devices)} devices, {chosen.id} is compared; {name}@P:D names another."
+        )
+    return replace(narrowed(side, chosen), notes=(*side.notes, *notes))
 
 
 def _is_file(name: str) -> bool:

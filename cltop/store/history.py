@@ -52,9 +52,6 @@ class SavedRun(Struct, frozen=True, kw_only=True, dict=True):
         return {device.id: device.results for device in self.open().devices}
 
 
-Run = SavedRun
-
-
 class Damaged(Struct, frozen=True, kw_only=True):
     path: Path
     reason: str
@@ -70,7 +67,8 @@ class History(Struct, frozen=True, kw_only=True):
 
     def last(self, host: str = "") -> SavedRun | None:
         """The newest benchmark run on `host`."""
-        return next((run for run in self.runs if run.outline.host == host and _measured(run.statuses)), None)
+        benchmarks = (run for run in self.runs if not (run.burns or _cancelled_at_once(run.statuses)))
+        return next((run for run in benchmarks if run.outline.host == host), None)
 
 
 def history_folder() -> Path | None:
@@ -85,10 +83,10 @@ def history_folder() -> Path | None:
 def save_run(snapshot: Snapshot, path: Path | None = None) -> Path | None:
     """Dates the run now. Each run has a file of its own, so two cltops never meet; `path` writes one anew.
 
-    A run that was cancelled before it measured anything is not kept.
+    A run that measured nothing, as after an early cancel, is not kept.
     """
     statuses = {row.status for device in snapshot.devices for row in device.results}
-    if "cancelled" in statuses and not _measured(statuses):
+    if _cancelled_at_once(statuses) or not (statuses or any(device.burn for device in snapshot.devices)):
         return None
     if (folder := history_folder()) is None:
         raise SaveError(f"this run is not in the history: {NO_HOME}")
@@ -106,9 +104,9 @@ def save_run(snapshot: Snapshot, path: Path | None = None) -> Path | None:
     return path
 
 
-def _measured(statuses: Collection[Status]) -> bool:
+def _cancelled_at_once(statuses: Collection[Status]) -> bool:
     """What a device lacks is known without a launch, so a cancel settles those rows too."""
-    return bool(set(statuses) - ({"cancelled", "unsupported"} if "cancelled" in statuses else set()))
+    return set(statuses) - {"unsupported"} == {"cancelled"}
 
 
 def load_runs() -> History:

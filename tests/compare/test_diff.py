@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cltop.bench.options import QUICK_NOTE
 from cltop.compare.diff import compare_devices, compare_snapshots
 from cltop.compare.gate import judge
 from cltop.compare.results import compare_result, compare_results
@@ -105,8 +106,8 @@ def test_gained_and_lost():
     b = machine(platform(name="Empty"), platform(gpu(), gpu("Fresh", MAX_COMPUTE_UNITS=2)))
     assert rows(compare_snapshots(a, b)) == [
         ("-", "Old", ""),
-        ("+", "", "Empty"),
         ("-", "1:0 Gone", ""),
+        ("+", "", "Empty"),
         ("+", "", "1:1 Fresh"),
     ]
 
@@ -214,6 +215,16 @@ def test_a_narrow_screen_keeps_each_rows_name_and_both_figures():
 )
 def test_the_gate_looks_at_results_alone(a, b, fails):
     assert bool(judge(diff(gpu(results=a), gpu(results=b, driver="2.0")), 90).failures) == fails
+
+
+@pytest.mark.parametrize("quick", [{"config": {"quick": True}}, {"notes": (QUICK_NOTE,)}])
+def test_a_quick_run_is_gated_on_the_rows_that_it_has(quick):
+    full = gpu(results=[result(50), result(100, variant="float4")])
+    passed, slow = (
+        judge(diff(full, gpu(results=[result(v, variant="float4", **quick)])), 90) for v in (95, 80)
+    )
+    assert (passed.compared, passed.skipped, passed.failures, len(slow.failures)) == (1, 1, (), 1)
+    assert judge(diff(full, gpu(results=[result(1, "fp64", **quick)])), 90).failures
 
 
 def test_the_gate_fails_when_a_measured_device_is_gone():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from cltop.compare.diff import compare_snapshots
 from cltop.errors import InputError
 from cltop.machine.sides import Sides
 from cltop.probe.machine import probe_machine
@@ -54,6 +55,7 @@ def test_names_of_sides(saved, past_run, tmp_path, monkeypatch):
         (["FILE", "FILE@3:0"], "has 0:0"),
         (["FILE", "0:0"], "this machine has no devices"),
         (["FILE", "nowhere.txt"], "nowhere.txt"),
+        (["FILE", "Voodoo 3"], "no file, saved run or reference device"),
     ],
 )
 def test_bad_sides(saved, no_driver, sides, message):
@@ -94,3 +96,32 @@ def test_the_vega_pastes_differ_in_one_property(cltop, files):
     [change] = document["devices"][0]["changes"]["properties"]
     assert change["name"] == "CL_DEVICE_NAME"
     assert {change[side].partition(" (")[0] for side in "ab"} == {"AMD VEGA10", "Radeon RX Vega"}
+
+
+def test_one_test_is_gated_alone(cltop, saved):
+    old, new = (saved(machine(gpu(results=[result(100), result(rate, "fp64")]))) for rate in (50, 5))
+    codes = [
+        cltop("diff", old, new, "--fail-below", 90, "--test", test).returncode for test in ("fp32", "fp64")
+    ]
+    unknown = cltop("diff", old, new, "--test", "fp33")
+    assert (codes, unknown.returncode) == ([0, 1], 2) and "choose from fp32, fp64" in unknown.stderr
+
+
+def test_a_reference_device_meets_its_own_model_or_else_the_fastest(saved):
+    others = gpu("Slow", results=[result(1)]), gpu("Fast", results=[result(90_000)]), gpu("Never measured")
+    twin = gpu("NVIDIA GeForce RTX 2060", MAX_COMPUTE_UNITS=30, results=[result(6_000)])
+    for devices, chosen in ((others, "0:1"), ((*others, twin), "0:3")):
+        reference, ours = Sides().both("RTX 2060", str(saved(machine(*devices))))
+        [pair] = compare_snapshots(reference, ours).devices
+        assert (pair.a.name, pair.b.id) == ("GeForce RTX 2060", chosen) and any(
+            row.ratio for row in pair.results
+        )
+        assert f"{chosen} is compared" in ours.notes[-1] and "clpeak" in reference.notes[0]
+
+
+def test_each_run_shows_its_host(cltop, past_run):
+    here, there = (past_run(machine(gpu(results=[result(1)]), host=host)) for host in ("", "lab"))
+    assert [run["host"] for run in json.loads(cltop("history", "--json").stdout)["runs"]] == ["lab", ""]
+    assert f"{there.stem}  lab" in cltop("history").stdout
+    assert here.stem not in cltop("--host", "lab", "history").stdout
+    assert json.loads(cltop("diff", "last", there.stem, "--json").stdout)["hosts"] == ["", "lab"]

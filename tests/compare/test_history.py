@@ -6,7 +6,9 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from msgspec.structs import replace
 
+from cltop.model.burn import Burn
 from cltop.present.history import driver_spans, trend
 from cltop.store.history import SavedRun, SaveError, history_folder, load_runs, save_run
 from cltop.store.timeline import measured_devices, timeline, with_saved_results
@@ -50,8 +52,9 @@ def test_a_user_with_no_home_has_no_history(monkeypatch, answer):
 
 def test_a_run_that_measured_nothing_is_not_the_last(past_run):
     empty = machine(gpu(results=[result("cancelled"), result("unsupported", "fp16")]))
-    measured, _, _ = past_run(RUN), past_run(empty), past_run(machine(gpu()))
-    assert save_run(empty) is None and len(load_runs().runs) == 3
+    burnt = machine(replace(gpu(), burn=Burn(verdict="passed", planned_seconds=1)))
+    measured, _, _ = past_run(RUN), past_run(empty), past_run(burnt)
+    assert save_run(empty) is save_run(machine(gpu())) is None and len(load_runs().runs) == 3
     assert load_runs().last().path == measured
 
 
