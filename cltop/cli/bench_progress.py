@@ -1,73 +1,104 @@
-"""Shows a run as it goes: rows on standard output, progress on standard error."""
+"""Shows a run as it goes: its results on standard output, and its progress on standard error."""
 
 import sys
 
-from msgspec.structs import replace
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from cltop.bench.events import Measured, Started
-from cltop.bench.options import QUICK_NOTE
-from cltop.model import Device, Result, Snapshot
+from cltop.model import Device, Snapshot
+from cltop.opencl.naming import known_name
+from cltop.present import scorecard
+from cltop.present.blocks import Block, Prose
+from cltop.present.details import detail_blocks, stage_blocks
 from cltop.present.layout import as_text
-from cltop.present.scorecard import result_blocks
+from cltop.present.results import headline_figures, value_text
 from cltop.text import plain
 
-from .common import say
 from .table import say_blocks
+
+INDENT = 2
 
 
 class Progress:
-    """A terminal gets each test redrawn as it grows. A pipe gets each when it ends."""
+    """Each test's headline is printed once no row can change it, and the rest when the run has finished.
 
-    def __init__(self, snapshot: Snapshot, *, print_rows: bool, quick: bool) -> None:
-        self.snapshot, self.print_rows, self.quick = snapshot, print_rows, quick
+    Meanwhile a terminal shows the headlines as they stand, and a log gets each row.
+    """
+
+    def __init__(self, snapshot: Snapshot, *, print_rows: bool, quick: bool = False) -> None:
+        self.snapshot, self.print_rows = snapshot, print_rows
         self.console = Console(stderr=True, highlight=False)
         self.redraws = sys.stdout.isatty() and sys.stderr.isatty() and self.console.is_interactive
-        self.live: Live | None = None
-        self.device: Device | None = None
-        self.rows: list[Result] = []
+        self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self.device: Device | None = None  # with its rows so far
+        self.printed: set[str] = set()  # tests
+        self.unfinished = ""  # the test whose final rows are coming
 
     def show(self, event: Started | Measured) -> None:
-        test = event.test if isinstance(event, Started) else event.result.test
-        if event.device is not self.device or (self.rows and self.rows[0].test != test):
+        if not self.device or event.device.key != self.device.key:
             self.close()
-        if event.device is not self.device:
-            self._introduce(event.device)
-        if isinstance(event, Measured) and self.print_rows:
-            self._add(event.result)
-        status = f"[{event.fraction:4.0%}] {event.device.id} {test}"
+            self.device, self.printed = event.device, set()
+            self._say([self._title(event.device)], 0)
+        doing = event.test if isinstance(event, Started) else event.result.test
+        if isinstance(event, Measured):
+            row = event.result
+            self.snapshot = self.snapshot.with_results(event.device, [row])
+            self.device = next(device for device in self.snapshot.devices if device.key == event.device.key)
+            if event.final and row.test != self.unfinished:
+                self._settle()
+                self.unfinished = row.test
+            if row.status == "cancelled":
+                return
+            doing = f"{row.test} {row.variant}: {value_text(row)}"
+        status = plain(f"[{event.fraction:4.0%}] {event.device.id} {doing}")
         if self.redraws:
-            self._redraw(f"{status}; Ctrl-C cancels")
-        elif isinstance(event, Started):
+            self._redraw(self.device, status)
+        else:
             print(status, file=sys.stderr, flush=True)
 
     def close(self) -> None:
-        """Print what is left of the current test."""
-        if self.live:
-            self.live.stop()
-            self.live = None
-        if self.rows:
-            say_blocks(result_blocks(Device(id="", results=tuple(self.rows))), indent=2)
-        self.rows = []
+        self._settle()
+        self.live.stop()
 
-    def _introduce(self, device: Device) -> None:
-        self.device = device
+    def finish(self, results: Snapshot) -> None:
+        """The verdict and all the rows of each device, after `close`."""
+        devices = [device for device in results.devices if device.results]
+        for device in devices:
+            if len(devices) > 1:
+                self._say([Prose(), self._title(device)], 0)
+            judged = [*scorecard.unknown_blocks(device), Prose(), *scorecard.verdict_blocks(device)]
+            rest = [*scorecard.neighbour_blocks(device), *detail_blocks(device), *stage_blocks(device)]
+            self._say(judged * bool(scorecard.peak_tests(device)) + rest)
+        for device in devices if self.redraws else ():  # the answer may have scrolled away by now
+            if device.assessment and (figures := headline_figures(device.results)):
+                verdict = scorecard.VERDICTS[device.assessment.verdict].text
+                self._say([Prose(), Prose(f"{device.id}  {known_name(device)}: {figures}  {verdict}")], 0)
+
+    def _title(self, device: Device) -> Prose:
+        platform = self.snapshot.platform_of(device)
+        return Prose(f"{device.id}  {known_name(device)} ({platform.name}{', bundled' * platform.bundled})")
+
+    def _settle(self) -> None:
+        if self.device and self.unfinished:
+            tests = [rows for rows in scorecard.peak_tests(self.device) if rows[0].test == self.unfinished]
+            self._say([scorecard.headline_table(self.device, tests, growing=True)])
+            self.printed.add(self.unfinished)
+        self.unfinished = ""
+
+    def _say(self, blocks: list[Block], indent: int = INDENT) -> None:
         if self.print_rows:
-            platform = self.snapshot.platform_of(device)
-            say(plain(f"{device.id}  {device.name} ({platform.name}{', bundled' * platform.bundled})"))
-            if self.quick:
-                say(f"  Note: {QUICK_NOTE}")
+            self.live.stop()
+            say_blocks(blocks, indent)
 
-    def _add(self, row: Result) -> None:
-        row = replace(row, notes=tuple(note for note in row.notes if note != QUICK_NOTE))  # said above
-        self.rows.append(row)
-
-    def _redraw(self, status: str) -> None:
-        lines = as_text(result_blocks(Device(id="", results=tuple(self.rows))), self.console.width, 2)
-        if not self.live:
-            self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
-            self.live.start()
-        newest = [*lines, status][1 - self.console.height :]
-        self.live.update(Text("\n".join(newest), no_wrap=True, overflow="ellipsis"), refresh=True)
+    def _redraw(self, device: Device, status: str) -> None:
+        tests = [rows for rows in scorecard.peak_tests(device) if rows[0].test not in self.printed]
+        blocks = [
+            scorecard.headline_table(device, tests, growing=True),
+            *stage_blocks(device, finished=False),
+        ]
+        lines = [*as_text(blocks * self.print_rows, self.console.width, INDENT), f"{status}; Ctrl-C cancels"]
+        self.live.update(Text("\n".join(lines[1 - self.console.height :]), no_wrap=True, overflow="ellipsis"))
+        self.live.start()
+        self.live.refresh()

@@ -5,16 +5,17 @@ from pathlib import Path
 
 import click
 
-from cltop.doctor.examine import examine_file, examine_live
 from cltop.errors import InputError
+from cltop.machine.base import Machine
 from cltop.model import Snapshot
 from cltop.present.export import SUFFIXES, render, write_text
 from cltop.present.redact import redact
-from cltop.probe.machine import probe_machine
+from cltop.store.assess import assessed
 from cltop.store.history import load_runs
 from cltop.store.timeline import with_saved_results
 
-from .common import FILE, open_file, warn
+from .common import FILE, warn
+from .machines import one_machine
 
 
 @click.command("report", short_help="Write a report for a bug tracker, as Markdown, CSV or JSON.")
@@ -29,8 +30,9 @@ from .common import FILE, open_file, warn
 def command(file: str | None, format_name: str | None, output: str) -> None:
     """Describe this machine, or the one in FILE, for a bug tracker.
 
-    The report holds the devices, the doctor's findings, checks and verdicts, and the latest
-    saved results. User names, host names, home paths, UUIDs and serial numbers are left out.
+    The report holds the devices, the doctor's findings, the variables that affect devices, and the
+    latest saved results. User names, host names, home paths, UUIDs and serial numbers are
+    left out. cltop opens a report as it does any other file.
 
     \b
     Examples:
@@ -42,7 +44,7 @@ def command(file: str | None, format_name: str | None, output: str) -> None:
     if file and "-" not in (file, output) and os.path.realpath(file) == os.path.realpath(output):
         raise InputError(f"the report would overwrite its own source, {file}; give -o another name")
     format_name = format_name or SUFFIXES.get(path.suffix.lower(), "markdown")
-    snapshot = _this_machine() if file is None else examine_file(open_file(file))
+    snapshot = _examined(one_machine(file))
     text = render(redact(snapshot) if format_name == "json" else snapshot, format_name)
     if output == "-":
         click.echo(text.encode(), nl=False)
@@ -51,7 +53,8 @@ def command(file: str | None, format_name: str | None, output: str) -> None:
         warn(f"wrote {output}")
 
 
-def _this_machine() -> Snapshot:
-    warn("examining this machine; each device builds and runs a few small kernels")
-    *_, examined = examine_live(probe_machine())
-    return with_saved_results(examined, load_runs())
+def _examined(machine: Machine) -> Snapshot:
+    if not machine.live:
+        return machine.examined(machine.snapshot())
+    warn("examining the machine; each device builds and runs a few small kernels")
+    return assessed(with_saved_results(machine.examined(machine.snapshot()), load_runs()))

@@ -2,33 +2,41 @@
 
 from collections.abc import Iterator, Sequence
 
-from cltop.bench.catalogue import SWEEP, lower_is_better, shape_of
+from cltop.bench.catalogue import lower_is_better, shape_of
 from cltop.model import Device, Result
-from cltop.text import size
 
 from .blocks import Beside, Block, Chart, Prose
 from .pipeline import pipeline_blocks
-from .results import by_test, heading_of, note_blocks, rows_table
+from .results import by_test, heading_of, label_of, note_blocks, rows_table, traceback_of, value_text
 
 
 def detail_blocks(device: Device) -> Iterator[Block]:
-    """Each part follows a blank line."""
-    tests = by_test(row for row in device.results if shape_of(row) == "row")
-    sweeps = by_test(row for row in device.results if shape_of(row) == "sweep")
+    """What the scorecard does not hold. Each part follows a blank line."""
+    tests, sweeps = (
+        [rows for rows in by_test(row for row in device.results if shape_of(row) == shape) if _has_more(rows)]
+        for shape in ("row", "sweep")
+    )
     bars: list[list[Block]] = [[heading_of(rows[0]), rows_table(device, rows)] for rows in tests]
     for panels in (bars, [_sweep_panel(device, rows) for rows in sweeps]):
         yield from (Prose(), Beside(panels)) if panels else ()
     if notes := list(note_blocks([row for row in device.results if shape_of(row) != "stage"])):
         yield from (Prose(), *notes)
+    for traceback in filter(None, dict.fromkeys(map(traceback_of, device.results))):
+        yield from map(Prose, ["", *traceback.splitlines()])
 
 
-def stage_blocks(device: Device) -> Iterator[Block]:
+def stage_blocks(device: Device, *, finished: bool = True) -> Iterator[Block]:
     for rows in by_test(row for row in device.results if shape_of(row) == "stage"):
-        yield from (Prose(), heading_of(rows[0]), *pipeline_blocks(device, rows))
+        yield from (Prose(), heading_of(rows[0]), *pipeline_blocks(device, rows, finished=finished))
+
+
+def _has_more(rows: Sequence[Result]) -> bool:
+    """Than its headline, or than one reason for having none."""
+    return len(rows) > 1 and (any(row.status == "ok" for row in rows) or len(set(map(value_text, rows))) > 1)
 
 
 def _sweep_panel(device: Device, rows: Sequence[Result]) -> list[Block]:
     timed = lower_is_better(rows[0])  # latencies span two orders of magnitude
     title = f"{'Latency' if timed else 'Reads'} by working set, {rows[0].unit}"
-    chart = Chart([(size(SWEEP[row.variant]), row.value) for row in rows], logarithmic=timed)
+    chart = Chart([(label_of(row), row.value) for row in rows], logarithmic=timed)
     return [heading_of(rows[0], title), chart, rows_table(device, rows)]

@@ -4,7 +4,7 @@ Tables are not rich's: it cannot drop a column, and is too slow for a screen tha
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from math import inf, log
 from textwrap import wrap
 from typing import NamedTuple
@@ -38,8 +38,10 @@ def as_text(blocks: Iterable[Block], width: int | None = None, indent: int = 0) 
 
 
 def lay_out(blocks: Iterable[Block], width: int | None) -> Iterator[TextLine]:
-    for block in blocks:
+    for before, block in pairwise([None, *blocks]):
         match block:
+            case Prose("") if before == block:
+                pass  # one blank line is enough
             case Heading(title, note):
                 yield from _hanging(
                     [Toned(plain(title), "heading")], Toned(note and f"  {note}", "muted"), width
@@ -56,18 +58,15 @@ def lay_out(blocks: Iterable[Block], width: int | None) -> Iterator[TextLine]:
 
 def column_widths(table: Table, width: int | None) -> dict[int, int]:
     """By the index of each column that is shown. Bars take what is left; figures are never cut."""
-    widths: dict[int, int] = {}
+    widths = {index: column.least for index, column in enumerate(table.columns) if column.least}
     bars = set()
     for row in table.rows:
         for index, cell in enumerate(row.cells if len(row.cells) == len(table.columns) else row.cells[:-1]):
             if isinstance(cell, Bar):
                 bars.add(index)
             if needed := SHORTEST_BAR if isinstance(cell, Bar) else cell_len(_toned(cell).text):
-                column = table.columns[index]
-                widths[index] = max(
-                    widths.get(index) or max(column.least, cell_len(plain(column.title))), needed
-                )
-    widths = dict(sorted(widths.items()))
+                widths[index] = max(widths.get(index, 0), needed)
+    widths = {i: max(widths[i], cell_len(plain(table.columns[i].title))) for i in sorted(widths)}
     if width is None:
         return widths | dict.fromkeys(bars, USUAL_BAR)
 

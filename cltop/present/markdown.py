@@ -5,15 +5,18 @@ from itertools import groupby
 from textwrap import indent
 
 from cltop import __version__
-from cltop.bench.catalogue import shape_of
+from cltop.formats.snapshot_json import embed
 from cltop.model import Described, Device, Platform, Result, Snapshot
 from cltop.present import diagnosis as doctor
-from cltop.text import counted
+from cltop.text import counted, plain
 
 from . import results as bench
+from .blocks import Heading
+from .burn import burn_blocks
 from .details import stage_blocks
 from .markdown_syntax import as_markdown, bullets, escaped, fenced, folded, table
 from .properties import rows
+from .scorecard import peak_tests, scorecard_blocks
 from .values import show_value
 
 _DEVICE_COLUMNS = {
@@ -24,6 +27,8 @@ _DEVICE_COLUMNS = {
     "Memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
 }
 
+LONGEST_POST = 65_000  # characters that GitHub takes; without the data, cltop reads the report's text
+
 Blocks = Iterator[str]
 
 
@@ -33,7 +38,9 @@ def to_markdown(snapshot: Snapshot) -> str:
         blocks += _device(device)
     blocks += _set_up(snapshot)
     blocks.append("User names, host names, home paths, UUIDs and serial numbers are left out of this report.")
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    report = "\n\n".join(filter(None, blocks)) + "\n"
+    data = folded("The same as data, which cltop opens", fenced(embed(snapshot), "json"))
+    return f"{report}\n{data}\n" if len(report) + len(data) < LONGEST_POST else report
 
 
 def _overview(snapshot: Snapshot) -> Blocks:
@@ -45,7 +52,7 @@ def _overview(snapshot: Snapshot) -> Blocks:
         f"{'OS' if name == 'os' else name.capitalize()}: {value}" for name, value in snapshot.system.items()
     ]
     if snapshot.findings or any(device.checks or device.verdicts for device in snapshot.devices):
-        facts.append(f"Doctor: {doctor.summary(snapshot)}")
+        facts.append(f"Doctor: {' '.join(doctor.headline(snapshot))}")
     apps = dict.fromkeys(verdict.app for device in snapshot.devices for verdict in device.verdicts)
     yield bullets([*facts, *(doctor.app_summary(snapshot, app) for app in apps), *snapshot.notes])
     devices = [
@@ -91,20 +98,26 @@ def _device(device: Device) -> Blocks:
     for check in device.checks:
         if check.log:
             yield folded("Log of a check", fenced(f"{doctor.check_title(check)}:\n{check.log}"))
-    yield from _peaks([row for row in device.results if shape_of(row) != "stage"])
+    yield from _peaks(device)
     yield as_markdown(stage_blocks(device))
+    if device.burn:
+        yield as_markdown([Heading("Burn-in"), *burn_blocks(device.burn)])
     yield _properties(device)
 
 
-def _peaks(results: list[Result]) -> Blocks:
-    """Each test's best figure and every fault in the open; all the rows folded."""
-    chosen = [bench.best(group) or group[0] for group in bench.by_test(results)]
-    chosen += [row for row in results if row.status in ("wrong", "failed") and row not in chosen]
-    if chosen:
-        yield _results_table(chosen)
-    if len(results) > len(chosen):
-        yield folded(f"All {len(results)} results", _results_table(results))
+def _peaks(device: Device) -> Blocks:
+    """The scorecard and every fault in the open; all the rows folded."""
+    results = [row for rows in peak_tests(device) for row in rows]
+    yield as_markdown(scorecard_blocks(device))
+    beside_figures = [row for rows in peak_tests(device) if bench.headline(device, rows) for row in rows]
+    yield bullets(
+        f"{r.test} {r.variant}: {bench.value_text(r)}" for r in beside_figures if r.status in bench.FAULTS
+    )
     yield as_markdown(bench.note_blocks(results))
+    if results:
+        yield folded(f"All {counted(len(results), 'result')}", _results_table(results))
+    for traceback in filter(None, dict.fromkeys(map(bench.traceback_of, device.results))):
+        yield folded("A bug in cltop", fenced(traceback))
 
 
 def _results_table(results: list[Result]) -> str:
@@ -117,6 +130,9 @@ def _results_table(results: list[Result]) -> str:
 
 def _set_up(snapshot: Snapshot) -> Blocks:
     yield "### Platforms and drivers"
+    if snapshot.variables:
+        yield "Variables that hide, rename or redirect devices:"
+        yield fenced("\n".join(plain(f"{name}={value}") for name, value in snapshot.variables.items()))
     if snapshot.drivers:
         drivers = [
             (d.file, d.library, f"{d.status}: {d.reason}" if d.reason else d.status) for d in snapshot.drivers

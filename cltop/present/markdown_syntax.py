@@ -57,9 +57,9 @@ def _escape_piece(match: re.Match[str]) -> str:
     return _ENTITIES.get(match[0], f"\\{match[0]}")
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{plain_lines(text)}\n{fence}"
+    return f"{fence}{language}\n{plain_lines(text)}\n{fence}"
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ import socket
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -62,13 +63,12 @@ class _Scrubber:
             for form in (name, name.partition(".")[0]) if kind == "host" else (name,):
                 if first := _WORD.search(form):
                     self._names[first[0]].setdefault(form[first.start() :], kind.upper())
-        self._model_words = {text for key, text in _texts(msgspec.json.schema(Snapshot)) if key == "enum"}
         home = os.path.expanduser("~").rstrip("/\\")  # noqa: PTH111 (this one never raises)
         self._home = re.compile(rf"(?<![\w.]){re.escape(home)}(?![\w-])" if len(home) > 1 else "(?!)")
 
     def scrub(self, value: Any) -> Any:
         if isinstance(value, str):
-            return value if value in self._model_words else self._scrub_text(value)
+            return value if value in _model_words() else self._scrub_text(value)
         if isinstance(value, list | tuple):
             return [self.scrub(item) for item in value]
         if isinstance(value, dict):
@@ -92,6 +92,12 @@ class _Scrubber:
                     pieces += [text[done:start], names[name]]
                     done = start + len(name)
         return "".join(pieces) + text[done:]
+
+
+@cache
+def _model_words() -> frozenset[str]:
+    """Values that the model prescribes, such as a status. A user may be called by one."""
+    return frozenset(text for key, text in _texts(msgspec.json.schema(Snapshot)) if key == "enum")
 
 
 def _stands_as_name(name: str, text: str, start: int) -> bool:

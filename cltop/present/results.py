@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from string import digits
 
 from cltop.bench.catalogue import BY_NAME, SWEEP, lower_is_better, shape_of
+from cltop.bench.options import QUICK_NOTE
 from cltop.model import Device, Result
 from cltop.text import counted, figure, size
 
@@ -21,6 +23,10 @@ _COLUMNS = (
 
 def title(test: str) -> str:
     return BY_NAME[test].title if test in BY_NAME else test
+
+
+def label_of(result: Result) -> str:
+    return size(SWEEP[result.variant]) if result.variant in SWEEP else result.variant
 
 
 def figure_or_status(result: Result | None) -> str:
@@ -72,6 +78,18 @@ def best(results: Iterable[Result]) -> Result | None:
     return max(rows, key=lambda row: (row.value or 0) * (-1 if lower_is_better(row) else 1), default=None)
 
 
+def headline(device: Device, rows: Sequence[Result]) -> Result | None:
+    """The row that speaks for a test: the catalogue's headline, at its best vector width."""
+    measured = [row for row in rows if row.value is not None and not row.zero_copy]
+    if measured and all(shape_of(row) == "sweep" for row in rows):
+        return max(measured, key=lambda row: SWEEP[row.variant])  # beyond the caches
+    test = BY_NAME.get(measured[0].test) if measured else None
+    for variant in (test.headline(device), *test.variants) if test else ():
+        if found := best(row for row in measured if row.variant.rstrip(digits) == variant.rstrip(digits)):
+            return found
+    return best(measured)
+
+
 def by_test(results: Iterable[Result]) -> list[list[Result]]:
     """In the catalogue's order. Each tool's figures stay apart, since their methods differ."""
     tests: dict[str, dict[str, list[Result]]] = {name: {} for name in BY_NAME}
@@ -105,10 +123,16 @@ def _method(result: Result) -> str:
         f"measured by {result.tool}" if result.tool != "cltop" else "",
         f"best of {counted(len(result.samples), 'sample')}" if result.samples else "",
         _TIMERS.get(result.timer, result.timer),
-        ", ".join(_setting(name, value) for name, value in result.config.items()),
+        ", ".join(_setting(name, value) for name, value in result.config.items() if name != "traceback"),
         f"kernel version {result.kernel_version}" if result.kernel_version else "",
+        traceback_of(result),
     )
     return "\n".join(filter(None, parts))
+
+
+def traceback_of(result: Result) -> str:
+    """Of a row that a bug of ours has spoilt."""
+    return str(result.config.get("traceback", ""))
 
 
 def _setting(name: str, value: object) -> str:
@@ -129,7 +153,7 @@ def rows_table(device: Device, rows: Sequence[Result]) -> Table:
     for why, group in groupby(rows, lambda row: "" if row.value is not None else value_text(row)):
         alike = list(group)
         for row in alike[:1] if why else alike:
-            label = size(SWEEP[row.variant]) if row.variant in SWEEP else row.variant
+            label = label_of(row)
             cells: list[Cell] = [
                 label,
                 Toned(f"{why}{f' (and the next {len(alike) - 1})' * (len(alike) > 1)}", status_tone(row)),
@@ -151,7 +175,7 @@ def status_tone(row: Result) -> Tone:
 
 
 def note_mark(row: Result) -> Toned:
-    return Toned("!" * bool(row.notes), "doubt")
+    return Toned("!" * bool(set(row.notes) - {QUICK_NOTE}), "doubt")  # that one is on every row
 
 
 def note_blocks(results: Sequence[Result]) -> Iterator[Block]:
@@ -161,17 +185,17 @@ def note_blocks(results: Sequence[Result]) -> Iterator[Block]:
         places = []
         for rows in tests:
             if variants := [row.variant for row in rows if note in row.notes]:
-                some = " ".join(variants) if len(variants) < 3 else f"({len(variants)} rows)"
+                some = " ".join(variants) if len(variants) < 3 else f"in {len(variants)} rows"
                 places.append(rows[0].test if len(variants) == len(rows) else f"{rows[0].test} {some}")
-        where = "" if places == [rows[0].test for rows in tests] else f"{', '.join(places)}: "
-        yield Prose(f"{where}{note}", "muted", Toned("! ", "doubt"))
+        where = "" if places == [rows[0].test for rows in tests] else f" ({', '.join(places)})"
+        yield Prose(f"{note}{where}", "muted", Toned("! ", "doubt"))
 
 
 def headline_figures(results: Sequence[Result]) -> str:
     """Such as `22.4 TFLOPS · 480.0 GB/s`; empty with neither figure."""
     figures = []
     for test in ("fp32", "global-bandwidth"):
-        if (row := best(row for row in results if row.test == test)) and row.value:
+        if (row := headline(Device(id=""), [row for row in results if row.test == test])) and row.value:
             tera = row.value >= 1000 and row.unit == "GFLOPS"
             figures.append(f"{figure(row.value / 1000)} TFLOPS" if tera else value_text(row))
     return " · ".join(figures)

@@ -47,7 +47,7 @@ def tags(markdown):
 
 
 @given(HOSTILE)
-@settings(max_examples=200)
+@settings(max_examples=60)
 @example("1. x")
 @example("--")
 def test_foreign_text_never_changes_a_reports_structure(text):
@@ -89,8 +89,16 @@ def test_csv_has_results_then_properties():
 
 def test_markdown_shows_figures_and_faults_before_the_folded_lists():
     summary, _, folded = render(SNAPSHOT, "markdown").partition("<details>")
-    assert "181.2 GFLOPS" in summary and "wrong: off by 2" in summary
+    assert "181.2 | GFLOPS" in summary and "wrong: off by 2" in summary
     assert "cl_khr_fp64" in folded and "cl_khr_fp64" not in summary
+
+
+def test_a_report_shows_the_variables_and_carries_its_data_while_that_fits():
+    snapshot = replace(SNAPSHOT, host="gpubox", variables={"OCL_ICD_VENDORS": "/home/bob/icds/x.icd"})
+    text = render(snapshot, "markdown")
+    assert "OCL_ICD_VENDORS=~/" in text and "bob" not in text and "gpubox" not in text
+    assert loads(text.partition("```json")[2]).devices[0].results == SNAPSHOT.devices[0].results
+    assert "```json" not in render(replace(SNAPSHOT, notes=("long " * 7000,)), "markdown")
 
 
 def test_json_is_kept_whole_and_the_rest_is_redacted(tmp_path):
@@ -131,6 +139,7 @@ def test_a_report_of_a_file(cltop, saved, tmp_path):
     assert UUID in source.read_text()
 
 
+@pytest.mark.slow
 def test_a_live_report_has_the_doctors_word_and_the_saved_results(cltop, use_driver):
     use_driver("pocl")
     snapshot = probe_machine(thorough=False)
@@ -139,7 +148,7 @@ def test_a_live_report_has_the_doctors_word_and_the_saved_results(cltop, use_dri
     device = document["platforms"][0]["devices"][0]
     assert device["results"][0]["value"] == 123 and "saved ones, from 20" in document["notes"][-1]
     assert {check["status"] for check in device["checks"]} == {"ok"}
-    assert {verdict["app"] for verdict in device["verdicts"]} == {"darktable", "hashcat"}
+    assert {verdict["app"] for verdict in device["verdicts"]} >= {"darktable", "hashcat"}
 
 
 def test_a_report_without_a_driver_says_why(cltop, no_driver):

@@ -1,6 +1,6 @@
 """Pieces of a line. All foreign text enters the screen through `text` or `paragraph`, never as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from textual.content import Content
 
@@ -65,12 +65,3 @@ def toned(parts: Iterable[Toned]) -> Content:
 def bar(fraction: float, width: int, style: str = "$primary", *, track: bool = False) -> Content:
     filled, rest = draw_bar(Bar(fraction, track=track), width)
     return Content.assemble((filled.text, style), (rest.text, STYLES["track"]))
-
-
-def columns(fractions: Sequence[float | None], height: int) -> list[str]:
-    """A plot, top line first, with a column for each fraction of its height. None leaves a gap."""
-    eighths = [0 if part is None else max(1, round(min(part, 1) * height * 8)) for part in fractions]
-    return [
-        "".join(" ▁▂▃▄▅▆▇█"[min(max(count - 8 * level, 0), 8)] for count in eighths)
-        for level in reversed(range(height))
-    ]
