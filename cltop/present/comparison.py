@@ -13,7 +13,7 @@ from cltop.opencl.catalogue import lookup
 from cltop.text import counted, figure
 
 from .blocks import About, Bar, Block, Column, Heading, Prose, Table, TableRow, Toned
-from .results import figure_or_status
+from .results import figure_or_status, place_of
 from .values import show_value
 
 _SHORT_LIST = 3  # a longer one shows only the items that differ
@@ -40,7 +40,6 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     )
     sections: list[tuple[str, Sequence[Block]]] = [
         ("Gained and lost", _lost_and_gained(lost, gained, None)),
-        *((_both(f"Platform {p.a}", p.a, p.b), _changes(p.changes, p.a)) for p in comparison.platforms),
         *(
             (
                 _both(_title(d.a), *(f"{side.id} {side.name}" for side in (d.a, d.b))),
@@ -48,6 +47,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
             )
             for d in comparison.devices
         ),
+        *((_both(f"Platform {p.a}", p.a, p.b), _changes(p.changes, p.a)) for p in comparison.platforms),
         ("ICD loader", _changes(comparison.loader, None)),
         ("Notes", [_line(Toned("· "), note, None) for note in comparison.notes]),
     ]
@@ -149,7 +149,7 @@ def _is_long_list(value: Any, other: Any) -> bool:
 
 def _results(changes: Sequence[ResultChange], owner: str) -> Iterator[Block]:
     """Rows stand under their test, so that their labels are short enough to leave room for the figures."""
-    shared = [change for change in changes if change.a and change.b]
+    shared = sorted((c for c in changes if c.a and c.b), key=lambda c: place_of(c.test, c.variant))
     # The bars' scale is logarithmic, and ends between 2 and 8 times, lest one ratio flatten the rest.
     reach = min(max([2, *(max(c.ratio, 1 / c.ratio) for c in shared if c.ratio)]), 8)
     tests: dict[str, list[TableRow]] = {}

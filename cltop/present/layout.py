@@ -42,10 +42,10 @@ def lay_out(blocks: Iterable[Block], width: int | None) -> Iterator[TextLine]:
         match block:
             case Prose("") if before == block:
                 pass  # one blank line is enough
+            case Heading(title, note) if width and len(f"{title}  {note}") > width:
+                yield from _hanging([], Toned(f"{title}  {note}".strip(), "heading"), width)
             case Heading(title, note):
-                yield from _hanging(
-                    [Toned(plain(title), "heading")], Toned(note and f"  {note}", "muted"), width
-                )
+                yield TextLine([_toned(title, "heading"), _toned(note and f"  {note}", "muted")])
             case Prose(text, tone, lead, about):
                 yield from _hanging([Toned(plain(lead.text), lead.tone)], Toned(text, tone), width, about)
             case Table():

@@ -26,6 +26,7 @@ def pipeline_blocks(device: Device, rows: Sequence[Result], *, finished: bool = 
 def stage_table(device: Device, results: Iterable[Result]) -> Table:
     found = lines(results)
     cells = {c: cell for c, cell in _COLUMNS.items() if c.title == "Device" or {*map(cell, found)} - {ABSENT}}
+    longest = max((line.share or 0 for line in found if not line.is_total), default=0)
     rows = []
     for line in found:
         texts = [cell(line) for cell in cells.values()]
@@ -39,7 +40,9 @@ def stage_table(device: Device, results: Iterable[Result]) -> Table:
         tone: Tone = "bad" if line.result.status in FAULTS else "strong" if line.is_total else ""
         rows.append(
             TableRow(
-                [line.name, *texts, Bar(line.share) if line.share and not line.is_total else ""], tone, about
+                [line.name, *texts, Bar(line.share / longest) if line.share and not line.is_total else ""],
+                tone,
+                about,
             )
         )
     return Table([Column("Stage"), *cells, Column(spare=9)], rows)

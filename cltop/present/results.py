@@ -15,9 +15,9 @@ from .blocks import About, Bar, Block, Cell, Column, Heading, Prose, Table, Tabl
 ABSENT = "-"
 FAULTS = ("wrong", "failed")
 _TIMERS = {"event": "event timer, checked against the host clock", "host": "host clock"}
-_COLUMNS = (
-    *(Column(), Column(right=True), Column(), Column(spare=1)),
-    *(Column(right=True, spare=2), Column(right=True, spare=3), Column()),
+_COLUMNS = (  # label, figure, unit, bar, spread, share of the peak, and the mark of a note
+    *(Column(least=8), Column(right=True, least=6), Column(least=6), Column(spare=1)),
+    *(Column(right=True, spare=2), Column(right=True, spare=3), Column(least=1)),
 )
 
 
@@ -92,15 +92,18 @@ def headline(device: Device, rows: Sequence[Result]) -> Result | None:
 
 def by_test(results: Iterable[Result]) -> list[list[Result]]:
     """In the catalogue's order. Each tool's figures stay apart, since their methods differ."""
-    tests: dict[str, dict[str, list[Result]]] = {name: {} for name in BY_NAME}
-    for row in sorted(results, key=_place):
-        tests.setdefault(row.test, {}).setdefault(row.tool, []).append(row)
-    return [rows for tools in tests.values() for rows in tools.values()]
+    tests: dict[tuple[str, str], list[Result]] = {}
+    for row in sorted(results, key=lambda row: place_of(row.test, row.variant)):
+        tests.setdefault((row.test, row.tool), []).append(row)
+    return list(tests.values())
 
 
-def _place(row: Result) -> int:
-    variants = BY_NAME[row.test].variants if row.test in BY_NAME and shape_of(row) != "stage" else ()
-    return variants.index(row.variant) if row.variant in variants else len(variants)
+def place_of(name: str, variant: str) -> tuple[int, int]:
+    """In the catalogue. Stages keep their order, since another tool's pipeline shares some of their names."""
+    if not (test := BY_NAME.get(name)):
+        return len(BY_NAME), 0
+    variants = () if test.shape == "stage" else test.variants
+    return list(BY_NAME).index(name), variants.index(variant) if variant in variants else len(variants)
 
 
 def about_result(device: Device, result: Result, part: str = "rows") -> About:

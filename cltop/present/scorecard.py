@@ -7,7 +7,7 @@ from string import digits
 from cltop.bench.catalogue import BY_NAME, shape_of
 from cltop.model import Device, Result
 from cltop.store.assess import JUDGED
-from cltop.store.reference import CREDIT, neighbours
+from cltop.store.reference import CREDIT, Neighbour, neighbours
 from cltop.text import counted, figure
 
 from .blocks import About, Bar, Beside, Block, Cell, Column, Heading, Prose, Table, TableRow, Toned
@@ -54,7 +54,7 @@ def scorecard_blocks(device: Device, *, alone: bool = False) -> Iterator[Block]:
     """`alone` leaves out the neighbours."""
     tests = sorted(peak_tests(device), key=lambda rows: rows[0].test not in JUDGED)
     if tests:
-        own = [headline_table(device, tests), *unknown_blocks(device)]
+        own = [headline_table(device, tests), Prose(), *unknown_blocks(device)]
         yield from verdict_blocks(device)
         others = [] if alone else list(neighbour_blocks(device))
         yield Beside([own, others] if others else [own], _PANEL_WIDTH)
@@ -159,18 +159,21 @@ def neighbour_blocks(device: Device) -> Iterator[Block]:
     found = {test: near for test in JUDGED if (near := neighbours(device, test, 4))}
     for test, near in found.items():
         top = max(one.value for one in near)
-        rows = [
-            TableRow(
-                (
-                    f"{' ▸'[one.own]} {one.name}",
-                    figure(one.value),
-                    Bar(one.value / top, "bar" if one.own else "muted"),
-                ),
-                "strong" if one.own else "",
-            )
-            for one in near
-        ]
-        table = Table([Column(), Column(right=True), Column()], rows)
+        table = Table(
+            [Column(), Column(right=True), Column()], [_neighbour_row(device, test, one, top) for one in near]
+        )
         yield from (Heading(f"{title(test)} nearby", near[0].unit), table, Prose())
     if found:
         yield Prose(CREDIT, "muted")
+
+
+def _neighbour_row(device: Device, test: str, one: Neighbour, top: float) -> TableRow:
+    cells = (
+        f"{' ▸'[one.own]} {one.name}",
+        figure(one.value),
+        Bar(one.value / top, "bar" if one.own else "muted"),
+    )
+    told = f"{one.name}: {figure(one.value)} {one.unit}, measured by {one.tool}"
+    return TableRow(
+        cells, "strong" if one.own else "", About((device.key, test, one.name, one.own), lambda: told)
+    )
