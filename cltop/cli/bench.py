@@ -86,14 +86,14 @@ def _bench(
     devices = pick_devices(snapshot, device_ids)
     if not devices:
         warn("there is no OpenCL device to measure; `cltop doctor` says why")
-    untuned = options.quick and set(options.tests) != {"pipeline"}  # a quick pipeline says its own size
     with (
         cancel_on_interrupt() as cancel,
-        closing(Progress(snapshot, print_rows=not as_json, quick=untuned)) as progress,
+        closing(Progress(snapshot, print_rows=not as_json)) as progress,
         closing(machine.bench(snapshot, devices, options, cancel)) as events,
     ):
         while not isinstance(event := next(events), Finished):
             progress.show(event)
+    progress.finish(event.snapshot)
     if event.unsaved:
         warn(event.unsaved)
     results = event.snapshot.only(devices) if devices else event.snapshot

@@ -27,7 +27,7 @@ class Progress:
     Meanwhile a terminal shows the headlines as they stand, and a log gets each row.
     """
 
-    def __init__(self, snapshot: Snapshot, *, print_rows: bool, quick: bool = False) -> None:
+    def __init__(self, snapshot: Snapshot, *, print_rows: bool) -> None:
         self.snapshot, self.print_rows = snapshot, print_rows
         self.console = Console(stderr=True, highlight=False)
         self.redraws = sys.stdout.isatty() and sys.stderr.isatty() and self.console.is_interactive

@@ -60,16 +60,6 @@ def warn(text: str) -> None:
     click.echo(f"cltop: {plain_lines(text)}", err=True)
 
 
-def open_file(file: str) -> Snapshot:
-    """The one machine that a file, or `-`, describes. Its notes go to standard error."""
-    from cltop.formats.read import read_one
-
-    snapshot = read_one(file)
-    for note in snapshot.notes:
-        warn(note)
-    return snapshot
-
-
 def pick_devices(snapshot: Snapshot, device_ids: Sequence[str]) -> tuple[Device, ...]:
     """The devices that `-d` names, or all of them."""
     picked: dict[str, Device] = {}

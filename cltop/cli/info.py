@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from cltop.formats.snapshot_json import dumps
 from cltop.machine.base import Machine
 from cltop.model import Device, Snapshot
+from cltop.present.blocks import Prose
 from cltop.present.burn import burn_blocks
 from cltop.present.listing import explained_lines, property_lines, sections, trouble_lines
-from cltop.present.results_text import results_lines
+from cltop.present.scorecard import result_blocks
 from cltop.present.search import matching_rows, narrow
 
 from .common import FILE, device_option, json_option, pick_devices, say, warn
@@ -67,10 +68,11 @@ def _say_sections(snapshot: Snapshot, wanted: str) -> None:
     for title, described in sections(snapshot):
         found = matching_rows(described, wanted)
         if found or not wanted:
-            say("\n".join([gap + title, *(explained_lines if wanted else property_lines)(found)]))
+            say(gap + title)
+            if isinstance(described, Device) and described.results and not wanted:
+                say_blocks([*result_blocks(described), Prose()], indent=2)
+            say("\n".join((explained_lines if wanted else property_lines)(found)))
             gap = "\n"
-        if isinstance(described, Device) and described.results and not wanted:
-            say("\n".join(["", *results_lines(described.results)]))
         if isinstance(described, Device) and described.burn and not wanted:
             say()
             say_blocks(burn_blocks(described.burn), indent=1)

@@ -1,4 +1,4 @@
-"""`cltop bench` as its users run it, and the text that it shares with `cltop info`."""
+"""`cltop bench` as its users run it."""
 
 import json
 import signal
@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from cltop.bench.catalogue import BY_NAME, planned_rows
+from cltop.bench.catalogue import planned_rows
 from cltop.bench.options import Options
-from cltop.model import Device, Peak, Result
-from cltop.present.results_text import results_lines
+from cltop.model import Device
 from cltop.store.history import history_folder
 from support.fake_driver import fake_driver
 
@@ -36,7 +35,7 @@ def test_a_history_that_cannot_be_written_is_only_a_warning(cltop, use_driver, t
     (tmp_path / "data").write_text("a file where the folder should be")
     done = cltop(*QUICK, "--test", "latency")
     assert done.returncode == 0 and "not in the history" in done.stderr
-    assert "Launch latency (latency)" in done.stdout and done.stdout.count("round-trip") >= 1
+    assert "Launch latency" in done.stdout and done.stdout.count("round-trip") >= 1
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
@@ -46,7 +45,7 @@ def test_ctrl_c_prints_and_saves_what_finished(interrupt, use_driver):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert any("GFLOPS" in line for line in process.stdout)
         process.send_signal(interrupt)
-        assert "dispatch to round-trip: cancelled" in process.stdout.read()
+        assert "latency (cancelled)" in process.stdout.read()
         assert process.wait() == 130 and "Traceback" not in process.stderr.read()
     (saved,) = history_folder().iterdir()
     rows = rows_in(saved.read_text())
@@ -63,7 +62,7 @@ def test_a_wrong_answer_exits_1_and_a_hostile_name_stays_text(cltop, monkeypatch
 def test_a_quick_run_says_so_once_and_owns_to_unknown_peaks(cltop, use_driver):
     use_driver("bundled")
     printed = cltop("bench", "--quick", "--test", "fp32", "--test", "int32", "--test", "latency").stdout
-    assert (printed.count("quick run"), printed.count("theoretical peak unknown")) == (1, 2)
+    assert (printed.count("quick run"), printed.count("no peak")) == (1, 1)
 
 
 def test_no_device_exits_1_and_saves_nothing(cltop, monkeypatch, tmp_path):
@@ -97,37 +96,3 @@ def test_classic_is_exactly_clpeaks_rows():
         "transfer": 8,
         "latency": 1,
     }
-
-
-def test_bars_share_a_scale_and_the_sweep_has_its_own():
-    row, peak = BY_NAME["global-bandwidth"].row, Peak(value=200, formula="2 × 6250 MHz × 128 bits")
-    rows = [
-        row("float", "ok", value=100, peak=peak, spread=0.012, notes=("machine busy",)),
-        row("write", "cancelled"),
-        row("copy", "cancelled"),
-        row("sweep-16KiB", "ok", value=800, config={"working_set_bytes": 16384}),
-        row("sweep-1MiB", "ok", value=425, config={"working_set_bytes": 1 << 20}),
-    ]
-    assert results_lines(rows) == [
-        "  Global memory (global-bandwidth)",
-        "    float                 100.0 GB/s ███████████             ±1.2% 50% of peak",
-        "    write to copy: cancelled",
-        "    Reads by working-set size; each drop is the end of a cache:",
-        "       16 KiB             800.0 GB/s ██████████████████████",
-        "        1 MiB             425.0 GB/s ███████████▊",
-        "    Best: 100.0 GB/s; theoretical peak 200.0 GB/s = 2 × 6250 MHz × 128 bits",
-        "    Note (float): machine busy",
-    ]
-
-
-def test_another_tools_zero_copy_rate_gets_no_bar():
-    row = BY_NAME["transfer"].row
-    rows = [row("read", "ok", value=10), row("map", "ok", value=4000, config={"zero_copy": True})]
-    assert [line.count("█") for line in results_lines(rows)[1:3]] == [22, 0]
-
-
-@pytest.mark.parametrize("value", [0.0, -1.0, 1e300])
-def test_rows_from_a_file_cannot_break_the_text(value):
-    fields = dict.fromkeys(("test", "variant", "unit", "tool"), "\x1b[2J\n")
-    odd = Result(**fields, status="ok", value=value, notes=("\x1b",), peak=Peak(value=1e-300, formula="\x1b"))
-    assert not set("\x1b\n") & set("".join(results_lines([odd])))
