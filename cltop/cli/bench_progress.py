@@ -31,7 +31,7 @@ class Progress:
         self.snapshot, self.print_rows = snapshot, print_rows
         self.console = Console(stderr=True, highlight=False)
         self.redraws = sys.stdout.isatty() and sys.stderr.isatty() and self.console.is_interactive
-        self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self.live: Live | None = None
         self.device: Device | None = None  # with its rows so far
         self.printed: set[str] = set()  # tests
         self.unfinished = ""  # the test whose final rows are coming
@@ -60,7 +60,7 @@ class Progress:
 
     def close(self) -> None:
         self._settle()
-        self.live.stop()
+        self._erase()
 
     def finish(self, results: Snapshot) -> None:
         """The verdict and all the rows of each device, after `close`."""
@@ -89,7 +89,7 @@ class Progress:
 
     def _say(self, blocks: list[Block], indent: int = INDENT) -> None:
         if self.print_rows:
-            self.live.stop()
+            self._erase()
             say_blocks(blocks, indent)
 
     def _redraw(self, device: Device, status: str) -> None:
@@ -99,6 +99,13 @@ class Progress:
             *stage_blocks(device, finished=False),
         ]
         lines = [*as_text(blocks * self.print_rows, self.console.width, INDENT), f"{status}; Ctrl-C cancels"]
-        self.live.update(Text("\n".join(lines[1 - self.console.height :]), no_wrap=True, overflow="ellipsis"))
-        self.live.start()
-        self.live.refresh()
+        if not self.live:
+            self.live = Live(console=self.console, auto_refresh=False, transient=True, redirect_stdout=False)
+            self.live.start()
+        newest = "\n".join(lines[1 - self.console.height :])
+        self.live.update(Text(newest, no_wrap=True, overflow="ellipsis"), refresh=True)
+
+    def _erase(self) -> None:
+        if self.live:
+            self.live.stop()
+        self.live = None  # started again, it would erase as many lines as it had before

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cltop.bench.catalogue import lower_is_better
+from cltop.bench.catalogue import lower_is_better, shape_of
 from cltop.model import Result
 from cltop.text import counted
 
@@ -76,7 +76,7 @@ def _outcome_without_ratio(a: Result, b: Result) -> Outcome:
 
 def _same_work(a: Result, b: Result) -> bool:
     """Peak tests measure one thing whoever runs them; two tools' pipelines share only some names."""
-    return a.unit == b.unit and (a.test != "pipeline" or (a.tool, image_size(a)) == (b.tool, image_size(b)))
+    return a.unit == b.unit and (shape_of(a) != "stage" or (a.tool, image_size(a)) == (b.tool, image_size(b)))
 
 
 def _speed_ratio(a: Result, b: Result) -> float | None:
@@ -96,7 +96,7 @@ def _resolution(result: Result) -> float:
 def image_size(result: Result) -> str:
     """Of a pipeline row. Slow devices and quick runs get a smaller image, and time does not scale with it."""
     width, height = result.config.get("width"), result.config.get("height")
-    return f"{width}×{height}" if result.test == "pipeline" and width and height else ""
+    return f"{width}×{height}" if shape_of(result) == "stage" and width and height else ""
 
 
 def _spread(result: Result) -> float:
@@ -123,7 +123,7 @@ def caveats(changes: Sequence[ResultChange]) -> list[str]:
 def _caveats(a: Result, b: Result) -> Iterator[str]:
     if a.value is None or b.value is None:
         return
-    if a.tool != b.tool and a.test == "pipeline":
+    if a.tool != b.tool and shape_of(a) == "stage":
         yield f"The pipelines of {a.tool} and {b.tool} do different work, so their times have no ratio."
     elif a.tool != b.tool:
         yield f"A's figures come from {a.tool} and B's from {b.tool}: a ratio compares their kernels too."

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from cltop.bench.baseline import total_row
 from cltop.bench.families.pipeline.lines import lines
-from cltop.bench.families.pipeline.run import total_row
 from cltop.bench.families.pipeline.stages import STAGES, VARIANTS
 from cltop.model import Device, Result, Stage
 from cltop.present.layout import as_text
