@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 # Each tab, with the modules in tabs/ that `v` goes through.
 VIEWS = {
     "info": ("info",),
-    "benchmark": ("benchmark", "pipeline"),
+    "benchmark": ("benchmark", "pipeline", "burn"),
     "monitor": ("monitor",),
     "doctor": ("doctor",),
     "compare": ("compare",),

@@ -10,7 +10,7 @@ import pyopencl as cl
 from cltop.bench.catalogue import BY_NAME, width_of
 from cltop.bench.families.compute import DISTINCT_ITEMS, Compute
 from cltop.bench.measure.noise import WORD
-from cltop.bench.measure.session import Array
+from cltop.bench.measure.session import DRIVER_FAULTS, Array
 from cltop.bench.measure.tuner import Config, candidates, search
 from cltop.bench.measure.workload import Shape, Workload
 from cltop.burn.checker import BATCH_SECONDS, LAUNCH_SECONDS, MOST_CHECKS, Checker, Inspection, Planted
@@ -50,21 +50,27 @@ class ArithmeticLoad:
         return self.session.output.cleared(self._words * WORD)
 
     def _tune(self, batch: Batch, tuned: bool) -> Setup:
-        compute, setups = Compute(self.session, BY_NAME["fp32"]), []
+        compute = Compute(self.session, BY_NAME["fp32"])
+        setups: list[Setup] = []
 
         def score(variant: str, config: Config) -> float:
-            setup = self._climb(compute.workload(variant, config), width_of(variant), batch)
-            if setup:
-                setups.append(setup)
+            try:
+                setup = self._climb(compute.workload(variant, config), width_of(variant), batch)
+            except DRIVER_FAULTS:
+                if not setups:
+                    raise
+                return 0  # if the device is gone, the next launch will tell
+            setups.extend([setup] if setup else [])
             return setup.rate if setup else 0
 
         # A GPU prefers scalars, although some are twice as fast on pairs.
         for variant in dict.fromkeys([compute.lead, *["float4"] * (tuned and not self.session.is_cpu)]):
             axes = compute.axes(variant)
-            if tuned:
-                search(candidates(axes)[0], axes, partial(score, variant), SEARCH_SECONDS, perf_counter)
-            if not setups:
-                score(variant, {name: values[0] for name, values in axes.items()})
+            for start in candidates(axes):
+                if tuned:
+                    search(start, axes, partial(score, variant), SEARCH_SECONDS, perf_counter)
+                if setups or score(variant, start):
+                    break
         if not setups:
             raise ForeignError("no form of the arithmetic kernel gave the right answer", kind="wrong")
         return max(setups, key=lambda setup: setup.rate)

@@ -55,17 +55,16 @@ class Checker:
         planted = Planted(words[random.integers(len(words))], 1 << int(random.integers(32)))
         value = np.empty(1, np.uint32)
         cl.enqueue_copy(queue, value, buffer, src_offset=planted.word * WORD)
-        cl.enqueue_copy(queue, buffer, value ^ np.uint32(planted.bit), dst_offset=planted.word * WORD)
+        self.session.write(buffer, value ^ np.uint32(planted.bit), planted.word * WORD)
         return planted
 
     def run(self, inspections: Sequence[Inspection], batch: Batch) -> tuple[float, list[Fault | None]]:
         """The time that they took, and what each found. All of it is entered in `batch`."""
-        queue, found = self.session.queue, np.empty_like(self._blank)
-        cl.enqueue_copy(queue, self.tallies, self._blank)
+        self.session.write(self.tallies, self._blank)
         timing = self.session.stopwatch.time(
             lambda: [e for slot, i in enumerate(inspections) for e in i.enqueue(slot)]
         )
-        cl.enqueue_copy(queue, found, self.tallies)
+        found = self.session.read(self.tallies, self._blank.nbytes).view(np.uint32).reshape(MOST_CHECKS, -1)
         faults = [_judge(each, Tally(*row)) for each, row in zip(inspections, found.tolist(), strict=False)]
         batch.launches += len(inspections)
         batch.planted += sum(bool(i.planted and not f) for i, f in zip(inspections, faults, strict=True))

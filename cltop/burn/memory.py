@@ -86,8 +86,8 @@ class MemoryLoad:
         while size := min(max(offset, 4 * LEAST_SLICE), largest, (wanted - offset) & -LEAST_SLICE):
             try:
                 buffer = self.session.allocate(size)
-                cl.enqueue_copy(self.session.queue, buffer, np.zeros(1, np.uint32))  # drivers allocate late
-            except cl.Error:
+                self.session.write(buffer, np.zeros(1, np.uint32))  # drivers allocate late
+            except (cl.Error, MemoryError):
                 if offset:
                     return
                 raise

@@ -44,7 +44,8 @@ def alternate(cl_device: cl.Device, request: BurnRequest) -> Iterator[Batch]:
                 unproved = False
             load.run(batch)
             batch.seconds = perf_counter() - start
-            batch.memory_tested, batch.host_busy = memory.tested, bool(watch.notes())
+            batch.memory_tested = memory.tested
+            batch.host_busy = request.device.is_cpu and bool(watch.notes())
             elapsed += batch.seconds
             yield batch
         if elapsed >= request.seconds:

@@ -122,7 +122,8 @@ class _Burner:
             env=isolated_environment(self.device.address),
             deadline=lambda: DEADLINE_SECONDS if self._loaded else START_DEADLINE_SECONDS,
             cancel=self.stop,
-            low_priority=self.options.low_priority,
+            # A processor under load must still feed the other devices.
+            low_priority=self.device.is_cpu and (self.options.low_priority or self._devices > 1),
             memory_limit=request.memory,
         )
         with closing(batches):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from statistics import median
+from statistics import fmean, median
 
 from cltop.burn.trace import Stretch
 from cltop.model.burn import Slowdown, SlowdownCause
@@ -21,7 +21,8 @@ def find_slowdown(opening: Sequence[Stretch], later: Sequence[Stretch]) -> Slowd
     opening, later = ([each for each in part if _rate(each)] for part in (opening, later))
     if not (opening and later):
         return None
-    length = max(LEAST_STRETCHES, ceil(LEAST_SECONDS / later[0].seconds), len(later) // WINDOWS)
+    each_lasts = fmean(each.seconds for each in later)
+    length = max(LEAST_STRETCHES, ceil(LEAST_SECONDS / each_lasts), len(later) // WINDOWS)
     if len(later) < length:
         return None
     windows = [later[start : start + length] for start in range(len(later) - length + 1)]

@@ -12,7 +12,19 @@ from cltop.cli.machines import host_option
 from cltop.cli.streams import guarded_streams
 from cltop.errors import InputError
 
-COMMANDS = ("open", "list", "info", "bench", "monitor", "doctor", "diff", "report", "history", "completion")
+COMMANDS = (
+    "open",
+    "list",
+    "info",
+    "bench",
+    "burn",
+    "monitor",
+    "doctor",
+    "diff",
+    "report",
+    "history",
+    "completion",
+)
 INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
 
 

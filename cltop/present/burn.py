@@ -43,9 +43,15 @@ class Curve(NamedTuple):
     spell: Callable[[float], str]
 
 
+def _flops(gflops: float) -> str:
+    return (
+        f"{figure(gflops / 1000)} TFLOPS" if gflops >= 1000 else f"{figure(gflops) if gflops else 0} GFLOPS"
+    )
+
+
 _CURVES: tuple[tuple[str, Callable[[TracePoint], float | None], Callable[[float], str]], ...] = (
-    ("Arithmetic", lambda point: point.gflops, lambda value: f"{figure(value)} GFLOPS"),
-    ("Memory traffic", lambda point: point.gbps, lambda value: f"{figure(value)} GB/s"),
+    ("Arithmetic", lambda point: point.gflops, _flops),
+    ("Memory traffic", lambda point: point.gbps, lambda value: f"{figure(value) if value else 0} GB/s"),
     (CLOCK.name, lambda point: point.clock_mhz, CLOCK.spell),
     (TEMPERATURE.name, lambda point: point.temperature_c, TEMPERATURE.spell),
     (POWER.name, lambda point: point.power_w, POWER.spell),
@@ -110,7 +116,7 @@ def _slowdown_text(burn: Burn) -> str:
     if not (slowdown := burn.slowdown):
         return ""
     return (
-        f"Slowed by {slowdown.percent:.0f}% from {figure(slowdown.opening_gflops)} GFLOPS, "
+        f"Slowed by {slowdown.percent:.0f}% from {_flops(slowdown.opening_gflops)}, "
         f"starting after {span(slowdown.after_seconds)}: {CAUSES[slowdown.cause]}."
     )
 
@@ -135,16 +141,16 @@ def verdict_block(burn: Burn) -> Prose:
     return Prose(verdict_text(burn), "strong", MARKS[burn.verdict])
 
 
-def fact_blocks(burn: Burn, most_faults: int | None = None) -> list[Block]:
+def fact_blocks(burn: Burn) -> list[Block]:
     """What backs the verdict."""
     rows: list[tuple[str, str, Tone]] = [
-        (f"At {span(fault.seconds)}", _fault_text(fault), "bad") for fault in burn.faults[:most_faults]
+        (f"At {span(fault.seconds)}", _fault_text(fault), "bad") for fault in burn.faults
     ]
     if burn.slowdown and burn.verdict != "slowed":
         rows.append(("Speed", _slowdown_text(burn), "doubt"))
     if burn.gflops:
         per_watt = f", {figure(burn.gflops_per_watt)} GFLOPS per watt" if burn.gflops_per_watt else ""
-        rows.append(("Mean", f"{figure(burn.gflops)} GFLOPS{per_watt}", ""))
+        rows.append(("Mean", f"{_flops(burn.gflops)}{per_watt}", ""))
     if burn.seconds:
         tested = f"{size(burn.memory_bytes)} of {size(burn.memory_planned_bytes)} went through every pattern"
         rows.append(("Memory", tested, ""))
@@ -172,7 +178,7 @@ def sparkline_block(burn: Burn) -> Table:
             cells[index * len(cells) // len(points)] += [] if value is None else [value]
         line = draw_columns([fmean(cell) / (max(values) or 1) if cell else None for cell in cells])[0]
         least, most = spell(min(values)), spell(max(values))
-        extent = most if least == most else f"{least.partition(' ')[0]} to {most}"
+        extent = most if least == most else f"{least} to {most}"
         rows.append(TableRow([Toned(name, "muted"), Toned(line, "bar"), extent]))
     return Table([Column(), Column(), Column()], rows)
 

@@ -1,0 +1,152 @@
+"""`cltop burn`: sustained, verified load."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import click
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from cltop.burn.events import Burning, BurnOptions, parse_duration
+from cltop.errors import HostError
+from cltop.formats import snapshot_json
+from cltop.machine.base import Machine
+from cltop.machine.events import Finished
+from cltop.machine.together import together
+from cltop.model import Device
+from cltop.model.burn import Burn
+from cltop.opencl.naming import known_name
+from cltop.present.blocks import Block, Heading, Prose
+from cltop.present.burn import burn_blocks, sparkline_block, verdict_block, verdict_text
+from cltop.present.layout import as_text
+from cltop.present.listing import trouble_lines
+
+from .common import (
+    INTERRUPTED,
+    cancel_on_interrupt,
+    device_option,
+    json_option,
+    memory_limit_option,
+    pick_devices,
+    warn,
+)
+from .machines import machines
+from .table import say_blocks
+
+LOG_SECONDS = 30
+
+
+@click.command("burn", short_help="Prove that each device stays right and fast under load.")
+@device_option
+@click.option("--duration", default="10m", metavar="TIME", help="Such as 90s, 10m or 8h. Default: 10m.")
+@click.option(
+    "--temperature-limit",
+    type=click.IntRange(30, 150),
+    metavar="CELSIUS",
+    help="Stop a device that gets this hot. Default: 90 for a GPU, 100 for a CPU.",
+)
+@memory_limit_option
+@json_option
+def command(
+    device_ids: tuple[str, ...],
+    duration: str,
+    temperature_limit: int | None,
+    memory_limit: int | None,
+    as_json: bool,
+) -> None:
+    """Load every device, or those that -d names, at once, and check every answer.
+
+    Arithmetic alternates with pattern tests over most of the free memory. Ctrl-C cancels. Every run
+    is saved with its trace. Exits with 1 after a wrong answer, a lost device or overheating.
+
+    \b
+    Examples:
+      cltop burn --duration 2s --memory-limit 64M
+      cltop burn --duration 1h --temperature-limit 85
+    """
+    options = BurnOptions(parse_duration(duration), temperature_limit, memory_limit)
+    snapshots = {machine: machine.snapshot(thorough=False) for machine in machines()}
+    for line in (line for snapshot in snapshots.values() for line in trouble_lines(snapshot)):
+        warn(line)
+    chosen = {machine: pick_devices(snapshot, device_ids) for machine, snapshot in snapshots.items()}
+    if not all(chosen.values()):
+        warn("there is no OpenCL device to load; `cltop doctor` says why")
+        raise SystemExit(1)
+    finished: dict[Machine, Finished] = {}
+    with cancel_on_interrupt() as cancel, closing(_Watch()) as watch:
+        events = together(list(chosen), lambda m: m.burn(snapshots[m], chosen[m], options, cancel), cancel)
+        with closing(events):
+            for machine, event in events:
+                if isinstance(event, HostError):
+                    raise event
+                if isinstance(event, Finished):
+                    finished[machine] = event
+                else:
+                    watch.show(machine, event)
+    burns = [burn for m in chosen for burn in _report(m, finished[m], chosen[m], as_json)]
+    raise SystemExit(_exit_status(burns))
+
+
+def _title(machine: Machine, device: Device) -> str:
+    return f"{machine.host} {device.id}  {known_name(device)}".lstrip()
+
+
+def _report(machine: Machine, end: Finished, devices: Sequence[Device], as_json: bool) -> list[Burn | None]:
+    snapshot = end.snapshot.only(devices)
+    if as_json:
+        click.echo(snapshot_json.dumps(snapshot))
+    for device in () if as_json else snapshot.devices:
+        say_blocks([Heading(_title(machine, device), snapshot.platform_of(device).name)])
+        say_blocks([*(burn_blocks(device.burn) if device.burn else [Prose("No answer.")]), Prose()], indent=2)
+    if end.unsaved or end.path:
+        warn(end.unsaved or f"saved as {end.path}; `cltop open` plots it")
+    return [device.burn for device in snapshot.devices]
+
+
+def _exit_status(burns: Sequence[Burn | None]) -> int:
+    verdicts = {burn.verdict if burn else "failed" for burn in burns}
+    return 1 if verdicts & {"failed", "overheated"} else INTERRUPTED if "cancelled" in verdicts else 0
+
+
+class _Watch:
+    """Progress on standard error: plots for a terminal, and for a log a line now and then."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._redraws = sys.stderr.isatty() and self._console.is_interactive
+        self._burns: dict[str, Burn] = {}
+        self._logged: dict[str, float] = {}
+
+    def show(self, machine: Machine, event: Burning) -> None:
+        title, burn = _title(machine, event.device), event.burn
+        before, self._burns[title] = self._burns.get(title), burn
+        if self._redraws:
+            self._redraw()
+        elif burn.verdict == "running" and (
+            not before or (burn.errors and not before.errors) or time.monotonic() >= self._logged[title]
+        ):
+            self._logged[title] = time.monotonic() + LOG_SECONDS
+            warn(f"{title}: {verdict_text(burn)}")
+
+    def _redraw(self) -> None:
+        width, height = self._console.size
+        lines = as_text(self._blocks(plotted=True), width)
+        if len(lines) >= height:
+            lines = as_text(self._blocks(plotted=False), width)
+        self._live.start()
+        self._live.update(Text("\n".join(lines), no_wrap=True, overflow="ellipsis"), refresh=True)
+
+    def _blocks(self, *, plotted: bool) -> Iterator[Block]:
+        for title, burn in self._burns.items():
+            yield Heading(title)
+            yield verdict_block(burn)
+            if plotted:
+                yield sparkline_block(burn)
+        yield Prose("Ctrl-C cancels")
+
+    def close(self) -> None:
+        self._live.stop()

@@ -1,0 +1,166 @@
+"""The account of a burn, from made-up batches and readings."""
+
+import gc
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cltop.burn import room
+from cltop.burn.events import Burning, parse_duration
+from cltop.burn.ledger import Ledger, concluded
+from cltop.burn.protocol import Batch
+from cltop.errors import InputError
+from cltop.formats.read import read_one
+from cltop.model import Reading
+from cltop.model.burn import Burn, Fault
+from cltop.present.burn import burn_blocks, span, verdict_text
+from cltop.present.layout import as_text
+from cltop.store.burns import BurnLog, last_burn
+from cltop.store.history import load_runs
+from support.snapshots import gpu, machine
+
+GIB = 1 << 30
+
+
+def card(now):
+    return Reading(temperature_c=70.123 + now % 7, power_w=201.37 + now % 3, clock_mhz=1801 + now % 5)
+
+
+def ledger_of(seconds, gflops=lambda now: 10_000, reading=card, devices=1, step=0.5):
+    ledger = Ledger(Burn(verdict="running", planned_seconds=seconds), devices)
+    for now in (index * step for index in range(round(seconds / step))):
+        phase, rate = ("arithmetic", gflops(now)) if now % 20 < 15 else ("memory", 412.3)
+        ledger.add(Batch(phase, step, round(rate * step * 1e9), launches=5), reading(now))
+    return ledger
+
+
+def burnt(*arguments, **options):
+    return concluded(ledger_of(*arguments, **options).summary())
+
+
+def test_a_steady_card_passes_whatever_one_hiccup_or_a_small_sag():
+    done = burnt(600, lambda now: 1000 if 100 <= now < 103 else 10_000 - now)
+    assert verdict_text(done) == "Passed: no error in 6,000 checked launches, over 10 min."
+
+
+def test_operations_per_watt_count_the_arithmetic_alone():
+    def lagging(now):
+        return Reading(power_w=250 if 1.5 <= now % 20 < 16 else 90)
+
+    assert burnt(120, reading=lagging).gflops_per_watt == 40
+    assert burnt(120, reading=lambda now: Reading()).gflops_per_watt is None
+
+
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [
+        (Reading(clock_mhz=1400, throttled=("power", "heat")), "heat"),
+        (Reading(clock_mhz=1400, throttled=("power",)), "power"),
+        (Reading(clock_mhz=1400), "clock"),
+        (Reading(clock_mhz=2000), "unknown"),
+    ],
+)
+def test_a_slowdown_has_its_size_time_and_cause(later, cause):
+    done = burnt(
+        600,
+        lambda now: 7000 if now >= 185 else 10_000,
+        lambda now: later if now >= 185 else Reading(clock_mhz=2000),
+    )
+    slowdown = done.slowdown
+    assert (done.verdict, slowdown.percent, slowdown.cause) == ("slowed", 30, cause)
+    assert slowdown.after_seconds == pytest.approx(185, abs=2)
+
+
+def test_a_slowdown_in_the_first_minute_still_shows_after_hours():
+    done = burnt(4 * 3600, lambda now: 8000 if now > 20 else 10_000, step=1)
+    assert done.slowdown.percent == 20 and done.slowdown.after_seconds < 60
+
+
+@pytest.mark.parametrize("devices", [1, 8])
+def test_eight_hours_are_saved_in_under_a_megabyte_and_open_again(devices):
+    done, snapshot = burnt(8 * 3600, devices=devices, step=1), machine(*[gpu()] * devices)
+    log = BurnLog(snapshot)
+    for device in snapshot.devices:
+        log.add(Burning(device, done))
+    log.close()
+    assert log.path.stat().st_size < 1_000_000 and len(done.trace) > 100
+    assert done.trace[-1].seconds == 8 * 3600 and done.hottest_c == pytest.approx(76.123)
+    assert [device.burn for device in read_one(log.path).devices] == [done] * devices
+    assert last_burn(snapshot, snapshot.devices[0], load_runs()) == done
+
+
+def test_memory_stays_flat_even_when_every_batch_fails():
+    ledger, sizes = Ledger(Burn(verdict="running", planned_seconds=86400), 64), []
+    tracemalloc.start()
+    for _ in range(4):
+        for now in range(1000):
+            ledger.add(
+                Batch("arithmetic", 1, 10**12, faults=[Fault(kind="wrong", test="arithmetic")]), card(now)
+            )
+        gc.collect()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[-1] < sizes[0] + 30_000 and ledger.summary().errors == 4000
+
+
+def test_a_run_is_on_disk_before_it_ends_and_a_lost_host_fails_it():
+    snapshot = machine(gpu())
+    log = BurnLog(snapshot)
+    log.add(Burning(snapshot.devices[0], ledger_of(30).summary()))
+    kept = read_one(log.path).devices[0].burn
+    assert kept.verdict == "interrupted" and kept.trace and "machine went down" in verdict_text(kept)
+    (last,) = log.close("the link dropped")
+    assert (last.burn.verdict, last.burn.trace) == ("failed", kept.trace)
+    assert read_one(log.path).devices[0].burn == last.burn and len(load_runs().runs) == 1
+
+
+def test_a_burn_that_is_cancelled_before_any_load_is_not_saved():
+    snapshot = machine(gpu())
+    log = BurnLog(snapshot)
+    log.add(Burning(snapshot.devices[0], Burn(verdict="running", planned_seconds=60)))
+    assert log.close()[0].burn.verdict == "cancelled" and log.path is None
+
+
+def test_most_of_the_free_memory_is_tested_and_one_memory_is_shared(monkeypatch):
+    monkeypatch.setattr(room, "free_memory", lambda: 10 * GIB)
+    twin, half_used = gpu(PCI_BUS_INFO_KHR="0000:01:00.0"), Reading(memory_used=4 * GIB, memory_total=8 * GIB)
+    devices = machine(gpu(), gpu(), twin, twin, gpu(HOST_UNIFIED_MEMORY=True), gpu("llvmpipe")).devices
+    readings = dict(zip((d.id for d in devices), [half_used, *[Reading()] * 5], strict=True))
+    rooms = room.memory_to_test(devices, readings)
+    assert [round(count / GIB, 1) for count in rooms.values()] == [3.4, 5.6, 2.8, 2.8, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("90", 90),
+        ("90s", 90),
+        (" 10M ", 600),
+        ("1.5h", 5400),
+        ("1h30m", 5400),
+        ("2 min 5 s", 125),
+        ("1 day", 86400),
+    ],
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize(
+    "text", ["", "0", "-5m", "ten", "1h30", "100ms", "nan", "1e3", "31d", "٣", "9" * 5000]
+)
+def test_what_is_no_duration_is_refused(text):
+    with pytest.raises(InputError):
+        parse_duration(text)
+
+
+@given(st.integers(1, 3599))
+def test_a_duration_reads_as_it_is_written(seconds):
+    assert parse_duration(span(seconds)) == seconds
+
+
+def test_a_drivers_last_words_stay_text():
+    lost = Burn(verdict="failed", planned_seconds=1, lost="\x1b[2Jgone")
+    assert "\x1b" not in "".join(as_text(burn_blocks(lost), 80))

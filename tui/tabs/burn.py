@@ -1,0 +1,131 @@
+"""The Benchmark tab's third view: a burn's verdict, and its plots as they grow."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from threading import Event
+
+from textual.content import Content
+
+from cltop.burn.events import Burning, BurnOptions
+from cltop.machine.events import Finished
+from cltop.model import Device, Snapshot
+from cltop.model.burn import Burn
+from cltop.opencl.naming import known_name
+from cltop.present.blocks import Prose
+from cltop.present.burn import curves, fact_blocks, sparkline_block, verdict_block
+from cltop.present.layout import lay_out
+from cltop.store.burns import last_burn
+from cltop.store.history import load_runs
+from cltop.text import age, plain
+from cltop.tui.dialogs.duration_prompt import DurationPrompt
+from cltop.tui.job import Job
+from cltop.tui.source import Activity, Source
+from cltop.tui.state import State
+from cltop.tui.tabs.base import SheetTab
+from cltop.tui.views.blocks import block_entries
+from cltop.tui.widgets.plot import Series, plots
+from cltop.tui.widgets.sheet import GAP, Entry, heading
+
+TITLE = "Burn-in"
+INVITATION = (
+    "Does it stay right and fast? Press b to load the selection for as long as you choose: "
+    "arithmetic and memory tests in turn, with every answer checked."
+)
+STYLES = {"Arithmetic": "$primary", "Clock": "$success", "Temperature": "$error", "Power": "$warning"}
+FRAME_LINES = 6  # the tab bar, the border, the run's strip and the keys
+ROOM_FOR_FACTS = 26  # lines; with fewer, the plots take all and the facts are below the fold
+
+
+class BurnTab(SheetTab):
+    TAB = "benchmark"
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.sheet.border_subtitle = "v shows the peak figures"
+        self._burns: dict[tuple[Source, Hashable], Burn] = {}  # by device: running, or the last one saved
+        self._recalled: Hashable = None
+        self._recall = Job(self)
+
+    def has_content(self) -> bool:
+        return any(device.burn for device in self.state.snapshot.devices)
+
+    def show(self) -> None:
+        source, devices = self.state.source, self.state.devices
+        if source.can("burn") and self._recalled != (now := (source, source.probes)):
+            self._recalled = now
+            self._recall.start(partial(_saved_burns, source.snapshot), partial(self._take_saved, source))
+        burns = [(d, burn) for d in devices if (burn := d.burn or self._burns.get((source, d.key)))]
+        if not devices:
+            self.explain(TITLE, self.why_no_device())
+        elif not burns:
+            self.explain(TITLE, INVITATION if source.can("burn") else "This file holds no burn-in.")
+        elif len(burns) == 1:
+            ((device, burn),) = burns
+            self.fill(f"{TITLE}: {known_name(device)}{_when(burn, ', ')}", self._in_full(burn))
+        else:
+            self.fill(TITLE, (entry for device, burn in burns for entry in _in_brief(device, burn)))
+
+    def _in_full(self, burn: Burn) -> Iterator[Entry]:
+        verdict, facts = [verdict_block(burn)], [Prose(), *fact_blocks(burn)]
+
+        def plotted(width: int) -> Content:
+            height = self.app.size.height - FRAME_LINES
+            beside = verdict + facts if height >= ROOM_FOR_FACTS else verdict
+            height -= min(len(list(lay_out(beside, width))), height // 3)
+            series = [Series(*curve, STYLES.get(curve.name, "$secondary")) for curve in curves(burn)]
+            end = burn.seconds if burn.verdict != "running" else min(burn.planned_seconds, 2 * burn.seconds)
+            return Content("\n").join(plots(series, width, height, start=0, end=end))
+
+        yield from block_entries(verdict)
+        if burn.trace:
+            yield Entry(plotted, tall=True)
+        yield from block_entries(facts)
+
+    def _take_saved(self, source: Source, saved: tuple[Device, Burn]) -> None:
+        self._burns.setdefault((source, saved[0].key), saved[1])
+        self.state.changed()
+
+    def run(self) -> None:
+        source, devices = self.state.source, self.state.devices
+
+        def start(seconds: float | None) -> None:
+            if seconds and not source.activity:
+                self._start(source, devices, BurnOptions(seconds, low_priority=True))
+
+        if devices:
+            self.app.push_screen(DurationPrompt(devices), start)
+        else:
+            self.app.notify("Select a device in the tree first.", severity="warning")
+
+    def _start(self, source: Source, devices: Sequence[Device], options: BurnOptions) -> None:
+        job = Job(self)
+        activity = source.occupy(job.cancel)
+        activity.doing, activity.device = TITLE, devices[0]
+        work = partial(source.machine.burn, source.snapshot, devices, options)
+        job.start(work, partial(self._take, source, activity), source.release)
+
+    def _take(self, source: Source, activity: Activity, event: Burning | Finished) -> None:
+        if isinstance(event, Burning):
+            self._burns[source, event.device.key] = event.burn
+            activity.fraction = max(activity.fraction, event.burn.seconds / event.burn.planned_seconds)
+        elif event.unsaved:
+            self.app.notify(plain(event.unsaved), title="Not saved", severity="warning", timeout=20)
+        self.state.changed()
+
+
+def _saved_burns(snapshot: Snapshot, cancel: Event) -> Iterator[tuple[Device, Burn]]:
+    history = load_runs()
+    return ((d, burn) for d in snapshot.devices if (burn := last_burn(snapshot, d, history)))
+
+
+def _when(burn: Burn, lead: str = "") -> str:
+    try:
+        return "" if burn.verdict == "running" else lead + age(datetime.fromisoformat(burn.started))
+    except (ValueError, OverflowError):  # a file may hold anything
+        return ""
+
+
+def _in_brief(device: Device, burn: Burn) -> list[Entry]:
+    title = heading(f"{device.id} {known_name(device)}", _when(burn))
+    return [title, *block_entries([verdict_block(burn), sparkline_block(burn)]), GAP]
