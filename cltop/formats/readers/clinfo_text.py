@@ -10,11 +10,10 @@ from cltop.opencl.catalogue import PROPERTIES
 from .amd_labels import AMD
 from .clinfo_labels import CLINFO
 from .clinfo_listing import Listing, split_dumps
-from .clinfo_null import NullPlatform
 from .clinfo_values import boolean, error_in, extend, number, parse, pci_place
 from .draft import Draft, Run
 from .layout import Layout
-from .paste import has_prompt, split_lines
+from .paste import has_prompt, split_lines, squeeze
 
 SIGN = r"Number of platforms\b|Platform (?:Name|Profile)\b|Device Name\b|Device Type:"
 LIST_SIGN = r"Platform #\d+: "
@@ -29,6 +28,15 @@ _WHOLE = re.compile(
 )
 _LISTED = re.compile(r"^(?:Platform #\d+|[-+`| ]*Device #\d+): (.*)\n", re.MULTILINE)
 _RANGE = re.compile(r"(\d\d?)(?:-(\d\d?))?")
+_CALL = re.compile(r"(cl[A-Z]\w+\(NULL, [^)]*\)(?: \[\w+\])?)[ |]+(.+)")
+_SUCCESS = re.compile(r"Success \((\d{1,9})\)")
+_ERRORS = {
+    "No platform": "CL_INVALID_PLATFORM",
+    "No devices found in platform": "CL_DEVICE_NOT_FOUND",
+    "No devices in platform": "CL_DEVICE_NOT_FOUND",
+    "No devices available in platform": "CL_DEVICE_NOT_AVAILABLE",
+    "Invalid device type for platform": "CL_INVALID_DEVICE_TYPE",
+}
 
 
 def read(text: str) -> Iterator[Snapshot]:
@@ -55,7 +63,7 @@ class _Text:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._listing = Listing(layout.tool)
-        self._null: NullPlatform | None = None
+        self._null: _NullPlatform | None = None
         self._open = ""  # the property whose list the next line may continue
         self._flags_seen: set[str] = set()
 
@@ -100,7 +108,7 @@ class _Text:
         listing = self._listing
         if line.startswith("NULL platform behavio"):
             listing.keep_unknown()
-            self._null, self._open, listing.last = NullPlatform(), "", None
+            self._null, self._open, listing.last = _NullPlatform(), "", None
         elif self._null and not line.startswith("ICD loader "):
             self._null.take(line)
         elif line == "ICD loader properties":
@@ -180,3 +188,27 @@ def _values(names: tuple[str, ...], text: str) -> dict[str, Any]:
         return {names[0]: parse(names[0], text)}
     parts = _BETWEEN_NUMBERS.split(text, len(names) - 1)
     return {name: parse(name, part.strip()) for name, part in zip(names, parts, strict=True) if name != "-"}
+
+
+class _NullPlatform:
+    """The section "NULL platform behavior", in the wording that probing gives."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str, tuple[str, list[str]]] = {}
+        self._devices: list[str] = []
+
+    def take(self, line: str) -> None:
+        if found := _CALL.fullmatch(squeeze(line)):
+            self._devices = []
+            self._calls[found[1]] = found[2], self._devices
+        elif line.startswith("Device Name"):
+            self._devices.append(line.removeprefix("Device Name").lstrip(" \t|"))
+
+    def outcomes(self) -> dict[str, str]:
+        return {call: _outcome(*printed) for call, printed in self._calls.items()}
+
+
+def _outcome(printed: str, devices: list[str]) -> str:
+    if (success := _SUCCESS.fullmatch(printed)) and devices:
+        return f"{printed}: {', '.join(dict.fromkeys(devices[: int(success[1])]))}"
+    return _ERRORS.get(printed) or error_in(printed) or printed

@@ -11,7 +11,7 @@ from cltop.bench.catalogue import BY_NAME
 from cltop.model import Result, Status
 
 from .draft import Draft
-from .merge import canonical
+from .paste import canonical
 
 # Our test, then clpeak's name for it in files and its heading in text.
 _TESTS = (

@@ -7,8 +7,7 @@ from cltop.model import Snapshot
 
 from .clpeak_results import TESTS, Measured, skipped_note
 from .draft import Draft, Run
-from .merge import canonical
-from .paste import split_lines, squeeze
+from .paste import canonical, split_lines, squeeze
 
 SIGN = r"(?:Backend|Platform(?: \d+)?|Device(?: \d+)?): "
 

@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from cltop.model import Device, Platform, Result, Snapshot, Stage
 
 from .darktable_log import version_in
-from .merge import canonical
-from .paste import split_lines, squeeze
+from .paste import canonical, split_lines, squeeze
 
 BASELINE = "darktable on the CPU"
 

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from cltop.model import Described, Device, Platform, Snapshot
 
+from .paste import canonical
+
 # Where tools disagree, the earlier one here is believed: darktable rounds, and clinfo prints the most.
 _TRUST = ("cltop", "clinfo", "AMD clinfo", "clpeak", "darktable")
 _D = TypeVar("_D", bound=Described)
@@ -48,11 +50,6 @@ class _Index:
                     self._taken.add(slot)
                     return slot
         return None
-
-
-def canonical(name: str) -> str:
-    """A name without the spacing, case and marks that differ between tools."""
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def merge(runs: Sequence[Snapshot]) -> Snapshot:
