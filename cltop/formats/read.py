@@ -16,8 +16,8 @@ from .readers.sides import split_sides
 LIMIT_MB = 20
 LIMIT = LIMIT_MB * 1000 * 1000
 ACCEPTED = (
-    "cltop opens its own JSON; clinfo's text, --raw and --json; AMD's clinfo; clpeak's text, XML and JSON; "
-    "and the logs of darktable-cltest and darktable -d perf"
+    "cltop opens its own JSON and report; clinfo's text, --raw and --json; AMD's clinfo; clpeak's text, XML "
+    "and JSON; OpenCL-Benchmark; hashcat -I and -b; and the logs of darktable-cltest and darktable -d perf"
 )
 # What Linux, macOS, Notepad and PowerShell write. Naming them keeps a short file from reading as Big5.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -66,8 +66,6 @@ def _check_size(size: int) -> None:
 
 
 def _read_bytes(path: str | Path) -> bytes:
-    if path == "-" and sys.stdin is None:
-        raise InputError("it is closed; pipe a tool's output in, or name a file")
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             data = file.read(LIMIT + 1)

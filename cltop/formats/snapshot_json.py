@@ -70,6 +70,12 @@ def parse(text: str) -> Any:
     return decoder.raw_decode(text.lstrip("\ufeff \t\r\n"))[0]
 
 
+def extent(text: str) -> int:
+    """The length of the JSON that `text` starts with. Raises ValueError."""
+    parse(text)
+    return json.JSONDecoder().raw_decode(text)[1]
+
+
 def check(snapshot: Snapshot) -> None:
     """Raises ValueError unless each device has an id of its own."""
     for device_id, count in Counter(device.id for device in snapshot.devices).items():

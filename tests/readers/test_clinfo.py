@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from cltop.errors import InputError
@@ -167,3 +169,27 @@ def test_a_stray_label_in_prose_is_no_device(machine):
 @pytest.mark.parametrize("layout", [CLINFO, AMD])
 def test_every_label_names_a_catalogued_property(layout):
     assert {name for names in layout.values.values() for name in names} - {"-"} <= PROPERTIES.keys()
+
+
+@pytest.mark.parametrize(
+    ("listed", "first"),
+    [
+        ('[ { }, { } ], "devices" : [ { "online" : [ {0.0: A [1]\n }, {0.1: B\n } ] }', "Unnamed platform"),
+        ('[ "Acme", "Idle" ], "devices" : [ { "online" : [ "A [1]", "B" ] }', "Acme"),
+    ],
+)
+def test_short_list_as_json(machine, listed, first):
+    snapshot = machine(f'{{ "platforms" : {listed}, {{ "online" : [ ] }} ] }}')
+    assert [[d.name for d in p.devices] for p in snapshot.platforms] == [["A [1]", "B"], []]
+    assert (snapshot.platforms[0].name, snapshot.notes) == (first, ())
+
+
+@pytest.mark.parametrize(("old", "new"), [("Acme OpenCL", "Apple"), ("cl_khr_fp64", "cl_khr_d3d11_sharing")])
+def test_the_dumps_of_macos_and_windows_end_without_the_loader(text, machine, old, new):
+    dump = text("clinfo.txt").partition("ICD loader properties")[0]
+    assert "cut off" in machine(dump).notes[0]
+    assert machine(dump.replace(old, new)).notes == ()
+
+
+def test_curled_quotes_in_json(text, machine):
+    assert machine(re.sub(r'"([^"]*)"', r"“\1”", text("clinfo.json"))) == machine(text("clinfo.json"))

@@ -1,6 +1,12 @@
+import os
+import re
+import subprocess
+
 import pytest
 
 from cltop.errors import InputError
+from cltop.probe.machine import probe_machine
+from support.drivers import require_program
 
 
 def rows(device):
@@ -13,7 +19,7 @@ def test_text(text, machine):
     assert (snapshot.platforms[0].name, snapshot.system, snapshot.notes) == (
         "Acme OpenCL",
         {"os": "Linux x64"},
-        (),
+        ("The output reports 1 error: clFinish (-36).",),
     )
     assert list(device.properties.values()) == ["Kestrel™ 400", "41.20.3", 24, 1725]
     assert {key: (row.value, row.unit) for key, row in rows(device).items() if row.status == "ok"} == {
@@ -86,3 +92,34 @@ def test_xml_entities_never_expand(machine):
     bomb = f'<!DOCTYPE clpeak [<!ENTITY e0 "lol">{entities}]>\n<clpeak os="&e9;"></clpeak>'
     with pytest.raises(InputError, match="damaged"):
         machine(bomb)
+
+
+def test_early_version_2_keeps_other_back_ends_apart(machine):
+    fp32 = "Single-precision compute (GFLOPS)\nfloat : {}.00\n"
+    opencl = f"=== OpenCL backend ===\nPlatform: Acme\nDevice: Wren\nCompute units : 6\n{fp32.format(100)}"
+    other = f"=== Metal backend ===\nMetal Device: Wren\nCompute units : 9\n{fp32.format(900)}"
+    for content in (opencl + other, other + opencl, opencl + other.partition("\n")[2]):
+        snapshot = machine(content)
+        assert [(row.value, row.tool) for d in snapshot.devices for row in d.results] == [(100, "clpeak 2")]
+        assert "Metal" in snapshot.notes[-1]
+
+
+@pytest.mark.slow
+def test_the_real_clpeak(use_driver, machine, tmp_path):
+    """Its text and its XML of one run give the same rows, and every figure that it printed."""
+    require_program("clpeak")
+    use_driver("pocl")
+    command = ["clpeak", "--global-bandwidth", "--kernel-latency", "-f", tmp_path / "run.xml"]
+    small = {"POCL_MEMORY_LIMIT": "1"}  # in GB; clpeak sizes its buffers by it
+    printed = subprocess.run(
+        command, env=os.environ | small, capture_output=True, text=True, check=True
+    ).stdout
+    (from_text,), (from_xml,) = machine(printed).devices, machine((tmp_path / "run.xml").read_text()).devices
+    (live,) = probe_machine(thorough=False).devices
+    for name in ("CL_DEVICE_NAME", "CL_DRIVER_VERSION", "CL_DEVICE_MAX_COMPUTE_UNITS"):
+        assert from_text.properties[name] == from_xml.properties[name] == live.properties[name]
+    figures = [float(figure) for figure in re.findall(r"(?m): (\d+\.\d\d)(?: us)?$", printed)]
+    assert (len(figures), from_text.unknown_lines) == (6, ())
+    assert [row.value for row in from_text.results] == figures
+    assert [row.value for row in from_xml.results] == pytest.approx(figures, abs=0.006)
+    assert list(rows(from_xml)) == list(rows(from_text))

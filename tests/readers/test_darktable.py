@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -48,7 +49,7 @@ def test_old_log(text, machine):
 )
 def test_switched_off(text, machine, name, on, off):
     (verdict,) = machine(text(name).replace(on, off)).devices[1].verdicts
-    assert (verdict.usable, "opencl=TRUE" in verdict.change) == (False, True)
+    assert (verdict.usable, "switched off" in verdict.rule) == (False, True)
 
 
 def test_no_library_is_a_finding_but_disable_opencl_is_none(text, machine):
@@ -94,3 +95,110 @@ def test_the_real_darktable_cltest(use_driver, machine, tmp_path):
     (read,), (live,) = machine(log).devices, probe_machine(thorough=False).devices
     assert (read.name, read.kind, read.verdicts[0].usable) == (live.name, "CPU", False)
     assert read.text("CL_DRIVER_VERSION") == live.text("CL_DRIVER_VERSION")
+
+
+def test_what_the_log_says_is_typed(text, machine):
+    (said,) = machine(text("darktable5.txt")).transcripts
+    assert (said.version, said.library_found, said.opencl_available) == ("5.4.1", True, True)
+    assert said.settings == {"opencl": "TRUE", "clplatform_rusticl": "FALSE"}
+    assert said.platforms_off == {"rusticl": "clplatform_rusticl"}
+    assert [(no.device, no.cause) for no in said.refusals] == [("0:0", "memory")]
+    (old,) = machine(text("darktable3.txt")).transcripts
+    assert (old.settings, old.refusals[0].cause) == ({"opencl_memory_requirement": "768"}, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("preference", "off"),
+    [
+        ("opencl: OFF", True),
+        ("opencl: 0", True),
+        ("opencl disabled via darktable preferences", True),
+        ("opencl: ON", False),
+    ],
+)
+def test_the_preference_is_a_cause_of_its_own(machine, preference, off):
+    lines = (
+        preference,
+        "could not find opencl runtime library 'libOpenCL'",
+        "opencl library 'libOpenCL.so.1' found on your system and loaded",
+        "no devices found for Acme (vendor) - Idle (name)",
+        "FINALLY: opencl is NOT AVAILABLE on this system.",
+        "initial status of opencl enabled flag is OFF.",
+    )
+    snapshot = machine("".join(f"[opencl_init] {line}\n" for line in lines))
+    assert [one.code for one in snapshot.findings] == [
+        "darktable-no-opencl",
+        *["darktable-switched-off"] * off,
+    ]
+    assert "offered no device" in snapshot.findings[0].message
+    assert snapshot.platforms[0].errors == {"clGetDeviceIDs": "CL_DEVICE_NOT_FOUND"}
+
+
+def test_curled_quotes(text, machine):
+    log = text("darktable5.txt", "darktable-perf.txt")
+    assert machine(re.sub(r"(?<= )['`]", "‘", log).replace("'", "’")) == machine(log)
+
+
+def module(time, seconds, name, pipe="full", rest="on GPU, blended on GPU"):
+    return f"{time} [dev_pixelpipe] took {seconds:.3f} secs (0.100 CPU) [{pipe}] processed `{name}' {rest}\n"
+
+
+def total(time, seconds):
+    return (
+        f"{time} [dev_process_image] pixel pipeline took {seconds:.3f} secs (1.000 CPU) processing `a.raw'\n"
+    )
+
+
+def times(snapshot):
+    return {row.variant: row.value for row in snapshot.devices[0].results}
+
+
+@pytest.mark.parametrize("late", [False, True], ids=["preview spoke last", "full spoke last"])
+def test_each_darkroom_pipe_gets_its_own_total(machine, late):
+    preview = module(5.2, 0.2, "exposure", "preview")
+    full = module(5.21 if late else 5.19, 1.2, "exposure")
+    lines = (preview, full) if late else (full, preview)
+    snapshot = machine("".join((*lines, total(5.25, 0.25), module(7.2, 2, "diffuse"), total(7.21, 3.21))))
+    assert times(snapshot) == {"exposure": 1200, "diffuse": 2000, "total": 3210}
+    assert "2 passes" in snapshot.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        ([(1.0, 1, "demosaic"), (3.0, 2, "demosaic")], {"demosaic": 2000}),
+        ([(1.0, 1, "diffuse"), (9.0, 2, "diffuse")], {"diffuse": 2000}),
+        ([(9.0, 1, "diffuse"), (3.0, 2, "sharpen")], {"sharpen": 2000}),
+        ([("", 1, "diffuse"), ("", 2, "diffuse")], {"diffuse": 2000}),
+        ([(1.0, 1, "gamma"), (3.0, 2, "diffuse")], {"diffuse": 2000}),
+        ([(1.0, 1, "diffuse"), (3.0, 2, "diffuse")], {"diffuse": 1000, "diffuse (2)": 2000}),
+    ],
+)
+def test_an_excerpt_tells_a_second_pass_from_a_second_instance(machine, lines, shown):
+    assert times(machine("".join(module(*line) for line in lines))) == shown
+
+
+@pytest.mark.parametrize("blend", ["", ", blended on ", ", collected histogram on CPU, blended on CPU"])
+def test_a_line_without_a_blend(machine, blend):
+    line = "{} [dev_pixelpipe] took {} secs (0.1 CPU) processed `lens' on {}" + blend + " [preview]\n"
+    end = "{} [dev_process_preview] pipeline processing thread took {} secs (0.1 CPU)\n"
+    gpu = line.format(1.0, "0.100", "GPU") + end.format(1.1, "0.200")
+    snapshot = machine(gpu + line.format(5.0, "0.900", "CPU") + end.format(5.1, "1.000"))
+    assert [(row.value, row.stage.baseline_ms) for row in snapshot.devices[0].results] == [
+        (100, 900),
+        (200, 1000),
+    ]
+    assert snapshot.notes == ()
+
+
+def test_a_total_alone_and_a_wrapped_line(machine):
+    end = "4,2765 [dev_process_export] pixel pipeline processing took 3,811 secs (81,883 CPU)\n"
+    assert times(machine(end)) == {"total": 3811}
+    wrapped = module(4.0, 0.6, "atrous", "export").replace(" processed", "\nprocessed")
+    assert times(machine(wrapped + end)) == {"atrous": 600, "total": 3811}
+
+
+def test_a_timing_line_that_is_not_read_is_noted(text, machine):
+    strange = module(3.47, 0.5, "denoise", "export", "on NPU")
+    (note,) = [note for note in machine(text("darktable-perf.txt") + strange).notes if "timing line" in note]
+    assert "1 timing line" in note and "on NPU" in note

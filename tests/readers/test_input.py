@@ -114,7 +114,7 @@ def test_closed_standard_input():
     command = f"exec {shlex.quote(sys.executable)} -m cltop info - <&-"
     ended = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
-    assert "standard input: it is closed" in ended.stderr
+    assert "cannot open standard input" in ended.stderr
 
 
 def test_no_reader_repeats_a_group_possessively():

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from cltop.errors import InputError
 from cltop.formats import snapshot_json
 from cltop.formats.read import read_file, read_text
 from cltop.model import Loader
+from cltop.opencl.catalogue import PROPERTIES
 
 INSIDE = {
     "as it is": lambda line: line,
@@ -58,6 +60,8 @@ def test_roughening_changes_nothing(text, any_fixture, inside, margin, page, end
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_saved_on_windows(text, any_fixture, encoding, tmp_path):
+    if (any_fixture, encoding) == ("opencl-benchmark.txt", "utf-16-le"):
+        pytest.xfail("without a byte-order mark, chardet takes rows of dashes for big-endian")
     path = tmp_path / "saved.txt"
     path.write_bytes(text(any_fixture).replace("\n", "\r\n").encode(encoding))
     assert read_file(path) == read_text(text(any_fixture))
@@ -96,9 +100,38 @@ def test_a_cut_at_any_point(text, any_fixture):
         found, notes = facts(snapshot), " ".join(snapshot.notes)
         wrong = {key[1] for key in found if found[key] != truth.get(key)}
         assert wrong <= ({"CL_DEVICE_EXTENSIONS"} if "last extension" in notes else set()), whole[:end][-80:]
-        if {key for key in truth.keys() - found.keys() if key[0] != "loader"}:
+        # hashcat prints no count and no ending, so a cut between its lines can look whole.
+        if {
+            key for key in truth.keys() - found.keys() if key[0] != "loader"
+        } and "hashcat" not in any_fixture:
             assert "cut off" in notes, whole[:end][-80:]
     assert opened > 100
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "clinfo.txt",
+        "clinfo-raw.txt",
+        "amd-clinfo.txt",
+        "clpeak.txt",
+        "darktable5.txt",
+        "hashcat-info.txt",
+        "opencl-benchmark.txt",
+    ],
+)
+def test_a_line_break_after_a_cut_shortens_no_size_and_no_figure(text, name):
+    whole = text(name)
+    truth = facts(read_text(whole)[0])
+    checked = 0
+    for cut in re.finditer(r"(?<=\d)(?=\.?\d)", whole):
+        with suppress(InputError):
+            found = facts(read_text(whole[: cut.start()] + "\n")[0])
+            for key, value in found.items():
+                if len(key) == 3 or (key[1] in PROPERTIES and PROPERTIES[key[1]].unit == "bytes"):
+                    assert value == truth[key], whole[: cut.start()][-80:]
+                    checked += 1
+    assert checked
 
 
 @settings(max_examples=30)

@@ -17,6 +17,10 @@ from .draft import Draft, Run
 from .paste import squeeze
 
 _SIGN = re.compile(r'"platforms"\s*:\s*\[\s*(\]|\{\s*"CL_)|"online"\s*:\s*\[\s*(\]|\{\s*"CL_)')
+_LIST_SIGN = re.compile(r'"platforms"\s*:\s*\[\s*(\{\s*\}|")')
+_LIST = re.compile(r'"(platforms|online)"\s*:\s*\[((?:"[^"]*+"|\{\d+\.\d+: [^\n]*+|[^]"])*)')
+_LISTED = re.compile(r'"([^"]*)"|\{\d+\.\d+: ([^\n]*)\n|\{\s*\}')
+_LIST_END = re.compile(r"\]\s*\}\s*\]\s*\}")
 _KEY = re.compile(r'(\{\s*+)?"(CL_\w{1,80}|online|offline)"\s*+:\s*+')
 _AFTER_VALUE = re.compile(r"\s*[,}]")
 _ERROR = re.compile(r"<\w{1,60}:\d")
@@ -25,9 +29,12 @@ _DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
 
 
 def read(text: str) -> Iterator[Snapshot]:
+    if _LIST_SIGN.search(text):
+        yield _read_list(text)
+        return
     if not _SIGN.search(text):
         return
-    run = Run("clinfo")
+    run = Run("clinfo", said={"lists_all": True})
     device_lists: list[list[Draft]] = []
     devices: list[Draft] = []
     keys = list(_KEY.finditer(text))
@@ -47,6 +54,21 @@ def read(text: str) -> Iterator[Snapshot]:
     if depth_and_balance(text)[1] > 0:
         run.note_cut_off("the JSON ends early, and only the whole values before that were read")
     yield run.snapshot()
+
+
+def _read_list(text: str) -> Snapshot:
+    """--list has only names. Up to 3.0.23, it leaves out the platforms' and writes the devices' bare."""
+    run = Run("clinfo", said={"lists_all": True})
+    platforms: Iterator[Draft] = iter(())
+    for key, items in _LIST.findall(text):
+        names = [(quoted or bare).strip() for quoted, bare in _LISTED.findall(items)]
+        if key == "platforms":
+            platforms = iter([run.add_platform(name) for name in names])
+        elif platform := next(platforms, None):
+            platform.devices = [Draft({"CL_DEVICE_NAME": name}) for name in names if name]
+    if not _LIST_END.search(text):
+        run.note_cut_off("the list ends early")
+    return run.snapshot()
 
 
 def _store(draft: Draft, name: str, text: str) -> None:

@@ -7,9 +7,11 @@ from itertools import pairwise
 from typing import Any
 
 from cltop.model import Snapshot
+from cltop.opencl.catalogue import lookup
 from cltop.text import counted
 
 from .draft import Draft, Run
+from .error_lines import error_line
 from .paste import squeeze
 
 _NAME = "CL_PLATFORM_NAME"
@@ -32,18 +34,25 @@ class Listing:
         self._device_counts: dict[Draft, int | None] = {}
         self._awaiting_devices: dict[str, deque[Draft]] = defaultdict(deque)
         self._unknown: list[str] = []
+        self._latest: tuple[str, Draft, list[str]] | None = None  # a line, its owner and its properties
+        self._aborted = False
 
-    def count_devices(self, count: int) -> None:
+    def parts(self) -> list[Draft]:
+        return [part for platform in self.run.platforms for part in (platform, *platform.devices)]
+
+    def count_devices(self, count: int, error: str = "") -> None:
         self.keep_unknown()
         self.device = None
-        self._device_counts[self._platform_for_devices()] = count
+        platform = self._platform_for_devices()
+        self._device_counts[platform] = count
+        platform.errors |= {"clGetDeviceIDs": error} if error else {}
 
     def begin_device(self) -> None:
         self.keep_unknown()
         self.device = self.last = Draft()
         self._platform_for_devices().devices.append(self.device)
 
-    def put(self, values: Mapping[str, Any], errors: Mapping[str, str]) -> bool:
+    def put(self, line: str, values: Mapping[str, Any], errors: Mapping[str, str]) -> bool:
         """Stores what one line says. False if it has no place, or repeats a property of the device."""
         name = next(iter(values or errors))
         owner = self.run.loader if name.startswith("CL_ICDL_") else self.device
@@ -56,14 +65,23 @@ class Listing:
         self.keep_unknown()
         owner.properties.update(values)
         owner.errors.update(errors)
-        self.last = owner
+        self.last, self._latest = owner, (line, owner, list(values))
         return True
 
     def hold_unknown(self, line: str) -> None:
         """A line that is not understood is page text, unless the dump goes on after it."""
-        self._unknown.append(line)
+        error = error_line(line)
+        if error and error.call == "clGetDeviceIDs" and self._platform:
+            self.count_devices(0, error.code)
+        else:
+            self._unknown.append(line)
+        self.run.errors.take(line, self.device or self._platform)
+        self._aborted |= bool(error and error.line.startswith("ERROR: cl"))  # AMD's clinfo ends there
 
     def keep_unknown(self) -> None:
+        """The dump goes on."""
+        self.run.errors.resume()
+        self._latest, self._aborted = None, False
         if self._unknown:
             if self.last:
                 self.last.unknown_lines += map(squeeze, self._unknown)
@@ -120,8 +138,13 @@ class Listing:
             or len(platform.properties) > 1
             or self._device_counts.get(platform) is not None
         ]
-        if missing := self._missing():
+        missing = self._missing()
+        self.run.said.setdefault("lists_all", self.platform_count is not None and not missing)
+        if missing and self._aborted:
+            self.run.notes.append(f"The {self.run.tool} output stops at an error: {missing}.")
+        elif missing:
             self.run.note_cut_off(missing)
+            self._doubt_last_value()
         elif self.platform_count and not (ended or self.run.notes):
             self.run.notes.append(
                 "The clinfo output has every device but lacks its ending: "
@@ -129,6 +152,18 @@ class Listing:
             )
         if self.run.platforms or self.platform_count is not None:
             yield self.run.snapshot()
+
+    def _doubt_last_value(self) -> None:
+        """Editors add a line break after a cut. A size or a clock that ends in a digit may lack more."""
+        if not self._latest or not self._latest[0][-1].isdigit():
+            return
+        line, owner, names = self._latest
+        if any((entry := lookup(name)) and entry.unit for name in names):
+            owner.properties = {name: value for name, value in owner.properties.items() if name not in names}
+            owner.unknown_lines.append(squeeze(line))
+            self.run.notes.append(f"Its last line may be incomplete, so it was not taken: {squeeze(line)}")
+        elif any(isinstance(owner.properties.get(name), int) for name in names):
+            self.run.notes.append(f"Its last line may be incomplete: {squeeze(line)}")
 
     def _missing(self) -> str:
         platforms = self.run.platforms

@@ -10,7 +10,7 @@ from .clinfo_values import error_in, parse
 from .paste import split_lines
 
 _PREFIX = r"\[[^]/\s]{1,30}/(?:\d{1,6}|\*)\][ \t]*+"
-SIGN = rf"#PLATFORMS\s|CL_PLATFORM_NAME[ \t]|{_PREFIX}(?:CL_|#DEVICES)"
+SIGN = rf"#PLATFORMS\s|CL_PLATFORM_NAME[ \t]++(?![:=])|{_PREFIX}(?:CL_|#DEVICES)"
 
 _BOUNDARY = re.compile(rf"^(?=#PLATFORMS\s)|^(?:{_PREFIX})?CL_ICDL_OCL_VERSION.*\n", re.MULTILINE)
 _LINE = re.compile(rf"({_PREFIX})?(CL_\w+|#PLATFORMS|#DEVICES)(?:\s+(.*))?")
@@ -53,16 +53,15 @@ class _Raw:
         if name == "#PLATFORMS":
             listing.platform_count = count
         elif name == "#DEVICES":
-            listing.count_devices(count or 0)
+            listing.count_devices(count or 0, error_in(value))
         elif name != "CL_DEVICE_P2P_DEVICES_AMD":  # addresses, which change with every run
             if name == "CL_DEVICE_NAME" or (prefix != self._prefix and prefix[-2:-1].isdigit()):
                 listing.begin_device()
             self._prefix = prefix
             try:
                 error = error_in(value)
-                return (
-                    listing.put({}, {name: error}) if error else listing.put({name: parse(name, value)}, {})
-                )
+                values, errors = ({}, {name: error}) if error else ({name: parse(name, value)}, {})
+                return listing.put(f"{name} {value}", values, errors)
             except ValueError:
                 return False
         return True

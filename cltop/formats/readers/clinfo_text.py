@@ -20,15 +20,20 @@ LIST_SIGN = r"Platform #\d+: "
 
 _BOUNDARY = re.compile(r"^(?=Number of platforms\b)|^ICD loader Profile.*\n", re.MULTILINE)
 _LIST_BOUNDARY = re.compile("^(?=Platform #0: )", re.MULTILINE)
-_AMD_ONLY = re.compile(r"^(?:Device Type:\s+CL_|Number of platforms:)", re.MULTILINE)
-_COUNT = re.compile(r"Number of (platforms|devices)[\s:|]+(?:(\d{1,9})$|<)")
-_BETWEEN_NUMBERS = re.compile("[x/.,]")
+_AMD_ONLY = re.compile(
+    r"^(?:Device Type:\s+CL_|Number of platforms:\s*(?:0$|\d+\n(?:.*\n)?Platform Profile:)|ERROR: cl[A-Z])",
+    re.MULTILINE,
+)
+_COLON = re.compile(r"(?:Number of platforms|Platform \w+|Device \w+)\.* *[:=]|Number of platforms [a-z]")
+_COUNT = re.compile(r"Number of (platforms|devices)[\s:|]+(?:(\d{1,9})$|(<.*))")
+_BETWEEN_NUMBERS = re.compile("[x×/.,]")
 _WHOLE = re.compile(
     r"(?:Yes|(?:No|in) platform|iB\)|MHz|\.\d\)|Profile\s+OpenCL \d\.\d|(?:platforms|devices):?\s+0)$"
 )
 _LISTED = re.compile(r"^(?:Platform #\d+|[-+`| ]*Device #\d+): (.*)\n", re.MULTILINE)
 _RANGE = re.compile(r"(\d\d?)(?:-(\d\d?))?")
 _CALL = re.compile(r"(cl[A-Z]\w+\(NULL, [^)]*\)(?: \[\w+\])?)[ |]+(.+)")
+_LAST_CALL = "clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL)"
 _SUCCESS = re.compile(r"Success \((\d{1,9})\)")
 _ERRORS = {
     "No platform": "CL_INVALID_PLATFORM",
@@ -41,8 +46,11 @@ _ERRORS = {
 
 def read(text: str) -> Iterator[Snapshot]:
     for dump in split_dumps(text, _BOUNDARY):
-        if "\n" in dump.rstrip() or _COUNT.match(dump.rstrip()):  # any other single line is a stray label
-            yield from _Text(AMD if _AMD_ONLY.search(dump) else CLINFO).read(dump)
+        if _AMD_ONLY.search(dump):
+            yield from _Text(AMD).read(dump)
+        # clinfo puts no colon after a label; rocminfo and many others do. A single line is a stray label.
+        elif not _COLON.match(dump) and ("\n" in dump.rstrip() or _COUNT.match(dump.rstrip())):
+            yield from _Text(CLINFO).read(dump)
 
 
 def read_list(text: str) -> Iterator[Snapshot]:
@@ -54,6 +62,7 @@ def read_list(text: str) -> Iterator[Snapshot]:
                 run.add_platform(line[1])
             elif run.platforms:
                 run.platforms[-1].devices.append(Draft({"CL_DEVICE_NAME": line[1]}))
+        run.said["lists_all"] = listed.startswith("Platform #0") and "#" not in split_lines(listed)[1]
         if "#" in split_lines(listed)[1]:
             run.notes.append("The clinfo output ends without a line break, so its last name may be cut off.")
         yield run.snapshot()
@@ -77,8 +86,26 @@ class _Text:
         self._drop_unfinished_list()
         if self._null:
             listing.run.null_platform = self._null.outcomes()
-        closed = self._layout is AMD or listing.run.loader.has("CL_ICDL_OCL_VERSION")
-        yield from listing.snapshots(ended=closed or has_prompt(dump))
+        closed = (
+            self._layout is AMD or listing.run.loader.has("CL_ICDL_OCL_VERSION") or self._needs_no_loader()
+        )
+        if listing.platform_count is not None or self._layout is AMD or closed or not self._is_foreign():
+            yield from listing.snapshots(ended=closed or has_prompt(dump))
+
+    def _needs_no_loader(self) -> bool:
+        """The loaders of macOS and Windows do not describe themselves, so this call ends their dumps."""
+        return _LAST_CALL in self._listing.run.null_platform and any(
+            part.properties.get("CL_PLATFORM_NAME") == "Apple"
+            or any("d3d" in name for name in part.properties.get("CL_DEVICE_EXTENSIONS", ()))
+            for part in self._listing.parts()
+        )
+
+    def _is_foreign(self) -> bool:
+        """Other programs use a few of clinfo's labels, among many of their own."""
+        parts = self._listing.parts()
+        if any(part.has("CL_DEVICE_EXTENSIONS") for part in parts):
+            return False
+        return sum(len(part.properties) - 2 * len(part.unknown_lines) for part in parts) <= 0
 
     def _take_loose(self, line: str) -> None:
         label, value = self._layout.split(line)
@@ -116,18 +143,18 @@ class _Text:
             self._open = ""
         elif count := _COUNT.match(line):
             self._open = ""
+            if count[3]:
+                listing.run.errors.take(line, None, certain=True)
             if count[1] == "devices":
-                listing.count_devices(int(count[2] or 0))
-            elif count[2]:
-                listing.platform_count = int(count[2])
+                listing.count_devices(int(count[2] or 0), error_in(count[3] or ""))
+            else:
+                listing.platform_count = int(count[2] or 0)
         else:
             try:
                 understood = self._take_property(line)
             except ValueError:
                 understood = False
-            if understood:
-                listing.keep_unknown()
-            else:
+            if not understood:
                 listing.hold_unknown(line)
 
     def _take_property(self, line: str) -> bool:
@@ -135,13 +162,17 @@ class _Text:
         last = self._listing.last
         items = last.properties.get(self._open) if last else None
         if label in self._layout.bits:
-            return items is not None and self._take_flag(self._layout.bits[label], value, items)
-        if items is not None and label.endswith(("[1]", "[2]")):
+            continued = items is not None and self._take_flag(self._layout.bits[label], value, items)
+        elif items is not None and label.endswith(("[1]", "[2]")):
             items.append(number(value))
-            return True
-        if items is not None and label in ("", "Queue properties") and extend(self._open, items, line):
-            return True
-        return bool(label) and self._put(label, value)
+            continued = True
+        else:
+            continued = (
+                items is not None and label in ("", "Queue properties") and extend(self._open, items, line)
+            )
+        if continued:
+            self._listing.keep_unknown()
+        return continued or (label in self._layout.values and self._put(line, label, value))
 
     def _take_flag(self, flag: str, value: str, flags: list[str]) -> bool:
         # A flag that comes again belongs to a heading that we do not know.
@@ -152,17 +183,18 @@ class _Text:
         self._flags_seen.add(flag)
         return True
 
-    def _put(self, label: str, value: str) -> bool:
+    def _put(self, line: str, label: str, value: str) -> bool:
         names = self._layout.values[label]
         if not names or (value == "(n/a)" and names[0].endswith("FP_CONFIG")):
             self._open = ""
+            self._listing.keep_unknown()
             return True
         error = error_in(value)
         values = {} if error else _values(names, value)
         errors = {name: error for name in names if name != "-"} if error else {}
         if label == self._layout.first:
             self._listing.begin_device()
-        if not self._listing.put(values, errors):
+        if not self._listing.put(line, values, errors):
             return False
         self._open = names[0] if _continues(names[0], label, value, values.get(names[0])) else ""
         self._flags_seen.clear()

@@ -144,7 +144,7 @@ def boolean(text: str) -> bool:
 
 
 def _numbers(_: Property, text: str) -> list[int]:
-    return [number(part) for part in _ASIDE.sub("", text).replace("x", " ").replace(",", " ").split()]
+    return [number(part) for part in re.sub("[x×,]", " ", _ASIDE.sub("", text)).split()]
 
 
 def constant_value(entry: Property, word: str) -> int:

@@ -75,8 +75,7 @@ class Measured:
 
     def add(self, test_name: str, metric: str, figure: str, status: str = "", reason: str = "") -> bool:
         """Takes a figure, or a status and its reason. False for a test that we have no name for."""
-        test = TESTS.get(canonical(test_name))
-        variant = metric if _VECTOR.fullmatch(metric) else _VARIANTS.get(canonical(metric))
+        test, variant = _row_name(test_name, metric)
         if not test or not variant:
             return False
         value = _number(figure)
@@ -100,6 +99,9 @@ class Measured:
         )
         return True
 
+    def drop(self, test_name: str, metric: str) -> None:
+        self._rows.pop(_row_name(test_name, metric), None)
+
     def skip(self, test_name: str, status: str, reason: str) -> bool:
         """Gives every row of a test this status."""
         test = TESTS.get(canonical(test_name))
@@ -118,6 +120,11 @@ class Measured:
         for row in self._rows.values():
             zero_copy = row.variant in ("map", "unmap") and (row.value or 0) > limit
             yield replace(row, notes=(_ZERO_COPY,), config={"zero_copy": True}) if zero_copy else row
+
+
+def _row_name(test_name: str, metric: str) -> tuple[str, str]:
+    variant = metric if _VECTOR.fullmatch(metric) else _VARIANTS.get(canonical(metric), "")
+    return TESTS.get(canonical(test_name), ""), variant
 
 
 def _number(figure: str) -> float:

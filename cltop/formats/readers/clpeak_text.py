@@ -9,31 +9,36 @@ from .clpeak_results import TESTS, Measured, skipped_note
 from .draft import Draft, Run
 from .paste import canonical, split_lines, squeeze
 
-SIGN = r"(?:Backend|Platform(?: \d+)?|Device(?: \d+)?): "
+SIGN = r"(?:Backend|Platform(?: \d+)?|Device(?: \d+)?): |=== \w+ backend ===|(?:Vulkan|CUDA|Metal) Device: "
 
 _OPENING = re.compile(r"(Backend|Platform|Device)(?: \d+)?:\s+(.*)")
+# How clpeak 2.0.0 to 2.0.6 begin a back end, and a device of another one than OpenCL.
+_EARLY_BACK_END = re.compile(r"^=== (\w+) backend ===$", re.MULTILINE)
+_EARLY_DEVICE = re.compile(r"^(Vulkan|CUDA|Metal|ROCm|oneAPI|CPU) (?=Device(?: \d+)?: )", re.MULTILINE)
 _SYSTEM = re.compile(r"\((Linux(?: \w+)?|Win32|Win64|Macintosh|Android|FreeBSD|Unknown)\)$")
 _HEADING = re.compile(r"([^:]+) \([A-Z/]{2,8}\)")
 _NO_SUPPORT = re.compile(r"(No (half|double) precision support)! Skipped")
 _FIGURE = re.compile(
-    r"(\d{1,15}(?:\.\d{1,9}|,\d\d)?(?:e[-+]?\d{1,3})?|-?(?:inf|nan|1\.#\w+)\S*)( us)?( \(was .*)?",
+    r"(\d{1,15}(?:\.\d{0,9}|,\d\d)?(?:e[-+]?\d{1,3})?|-?(?:inf|nan|1\.#\w+)\S*)( us)?( \(was .*)?",
     re.IGNORECASE,
 )
 _STATUS = re.compile(r"\[(unsupported|skipped|error)\] ?(.*)")
 _WHOLE = re.compile(r"\d[.,]\d\d( us)?$|Skipped$|MHz$")  # clpeak prints two decimals
-_ERROR = re.compile(r"cl[A-Z]\w+ \(-\d+\)")
+_SHORT = re.compile(r"\d+(?:[.,]\d?)?")
+_ERROR = re.compile(r"cl[A-Z]\w+ ?\(-\d+\)")
 
 
 def read(text: str) -> Iterator[Snapshot]:
     """One Snapshot for each platform: nothing in the text says where a run ends and the next begins."""
     if "\n" not in text.rstrip():  # a stray label in page text
         return
+    text = _EARLY_DEVICE.sub(r"Backend: \1\n", _EARLY_BACK_END.sub(r"Backend: \1", text))
     lines, loose = split_lines(text)
     if _WHOLE.search(loose):
         lines.append(loose)
     back_end = ""
     skipped: list[str] = []
-    platforms: list[tuple[str, list[_DeviceText]]] = []
+    platforms: list[tuple[str, list[_DeviceText], Run]] = []
     device = None
     for line in lines:
         if not (opening := _OPENING.fullmatch(line)):
@@ -46,23 +51,26 @@ def read(text: str) -> Iterator[Snapshot]:
         elif back_end not in ("", "OpenCL"):
             skipped += [back_end] * (kind == "Device")
         elif kind == "Platform" and not (back_end and platforms and platforms[-1][0] == name):
-            platforms.append((name, []))  # clpeak 2 repeats the line for each device
+            platforms.append((name, [], Run("clpeak")))  # clpeak 2 repeats the line for each device
         elif kind == "Device":
-            platforms = platforms or [("", [])]
-            platforms[-1][1].append(device := _DeviceText(name, major=2 if back_end else 1))
-    yield from filter(None, (_snapshot(name, devices) for name, devices in platforms))
+            platforms = platforms or [("", [], Run("clpeak"))]
+            _, devices, run = platforms[-1]
+            devices.append(device := _DeviceText(name, 2 if back_end else 1, run))
+    if device:
+        device.doubt_last_figure()
+    yield from filter(None, (_snapshot(*platform) for platform in platforms))
     if skipped:
         yield Run("clpeak", notes=skipped_note(skipped)).snapshot()
 
 
-def _snapshot(platform: str, devices: list["_DeviceText"]) -> Snapshot | None:
+def _snapshot(platform: str, devices: list["_DeviceText"], run: Run) -> Snapshot | None:
     for device in devices:
         device.measured.finish()
     # Bug reports have lines like "Device: my laptop" too.
     real = [device for device in devices if device.draft.results or len(device.draft.properties) > 2]
     if not real:
         return None
-    run = Run("clpeak", system=real[0].system)
+    run.system = real[0].system
     run.add_platform(platform).devices = [device.draft for device in real]
     if not any(row.test == "latency" for row in devices[-1].draft.results):
         name = devices[-1].draft.properties["CL_DEVICE_NAME"]
@@ -76,7 +84,10 @@ def _snapshot(platform: str, devices: list["_DeviceText"]) -> Snapshot | None:
 class _DeviceText:
     """The lines under one `Device:`."""
 
-    def __init__(self, name: str, major: int) -> None:
+    def __init__(self, name: str, major: int, run: Run) -> None:
+        self._run = run
+        run.errors.resume()
+        self._latest: tuple[str, str, str] | None = None  # the test, metric and text of the last figure
         self.draft = Draft({"CL_DEVICE_NAME": name})
         self.measured = Measured(self.draft, major)
         self.system: dict[str, str] = {}
@@ -84,11 +95,27 @@ class _DeviceText:
         self._unknown: list[str] = []
 
     def take(self, line: str) -> None:
+        latest, self._latest = self._latest, None
         if self._describe(line) or self._measure(squeeze(line)):
+            self._run.errors.resume()
             self.draft.unknown_lines += self._unknown  # only now is it sure that they are not page text
             self._unknown = []
         else:
-            self._unknown.append(squeeze(line))
+            self._latest = latest
+            if not (_HEADING.fullmatch(line) or _FIGURE.fullmatch(line.partition(":")[2].strip())):
+                self._run.errors.take(line, self.draft)
+                self._unknown.append(squeeze(line))
+            else:  # a test that we have no name for
+                self._run.errors.resume()
+                self.draft.unknown_lines += [*self._unknown, squeeze(line)]
+                self._unknown = []
+
+    def doubt_last_figure(self) -> None:
+        """Editors add a line break after a cut, but clpeak prints two decimals."""
+        if self._latest and _SHORT.fullmatch(self._latest[2]):
+            test, metric, figure = self._latest
+            self.measured.drop(test, metric)
+            self._run.note_cut_off(f"its last figure lacks digits, so it was not taken ({metric}: {figure})")
 
     def _describe(self, line: str) -> bool:
         label, _, value = line.partition(":")
@@ -112,9 +139,11 @@ class _DeviceText:
         metric, _, value = (part.strip() for part in line.partition(":"))
         test = metric if canonical(metric) == "kernellaunchlatency" else self._heading
         if figure := _FIGURE.fullmatch(value):
+            self._latest = test, metric, value
             return self.measured.add(test, metric, figure[1].replace(",", "."))
         if status := _STATUS.fullmatch(value):
             return self.measured.add(test, metric, "", status[1], status[2])
         if _ERROR.fullmatch(value):
+            self._run.errors.take(line, self.draft)
             return self.measured.add(test, metric, "", "error", value)
         return False

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from cltop.model import RefusalCause
+
 from .draft import Draft
 from .paste import squeeze
 
@@ -23,14 +25,27 @@ _NUMBERS = {
 _SETTINGS = (
     *("CANONICAL", "CONF KEY", "ASYNC", "PINNED", "MEMORY TUNING", "FORCED", "AVOID", "MICRO NAP", "ROUNDUP"),
     *("CHECK EVENT", "PERFORMANCE", "TILING", "DEFAULT DEVICE", "KERNEL", "CL COMPILER", "USE HEADROOM"),
+    *("EVENTS", "OPENCL FAST", "UNIFIED FRACTION"),
 )
+_CAUSES: dict[str, RefusalCause] = {
+    "global memory": "memory",
+    "image support": "images",
+    "device version": "version",
+    "CPU": "cpu",
+    "blacklisted": "blacklist",
+    "disabled": "disabled",
+    "compile": "build",
+}
 
 
 @dataclass
 class LoggedDevice:
     draft: Draft
     platform: dict[str, str] = field(default_factory=dict)
-    refusal: str = ""
+
+    def refuse(self, words: str) -> None:
+        cause: RefusalCause = next((cause for word, cause in _CAUSES.items() if word in words), "other")
+        self.draft.refusal = self.draft.refusal or (cause, words)
 
     def take_field(self, label: str, value: str) -> None:
         if label in ("PLATFORM NAME & VENDOR", "PLATFORM, VENDOR & ID"):
@@ -48,6 +63,8 @@ class LoggedDevice:
 def _properties(label: str, value: str) -> dict[str, Any]:
     numbers = [int(number) for number in _NUMBER.findall(value)]
     if label in _NUMBERS and len(numbers) == len(_NUMBERS[label][0]):
+        if _NUMBERS[label][1] > 1 and not value.rstrip().endswith("B"):  # cut before its unit
+            return {}
         names, unit = _NUMBERS[label]
         # darktable prints image sizes only for a device that has images.
         images = {"CL_DEVICE_IMAGE_SUPPORT": True} if label == "MAX IMAGE SIZE" else {}

@@ -8,22 +8,40 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cltop.model import Device, Platform, Result, Snapshot, Stage
+from cltop.model import Device, Platform, Result, Snapshot, Stage, Transcript
+from cltop.text import counted
 
 from .darktable_log import version_in
-from .paste import canonical, split_lines, squeeze
+from .paste import TIME_STAMP, canonical, split_lines, squeeze
 
 BASELINE = "darktable on the CPU"
 
 _TOOK = r"took (?P<seconds>\d{1,9}[.,]\d{3}) secs"
-# Newer versions name the pipe before the module; older ones end the line with it.
+# Newer versions name the pipe before the module; older ones end the line with it. Some tell of no blend.
 _MODULE = re.compile(
     rf"\[dev_pixelpipe\] {_TOOK} \([^)]{{0,30}}\) (?:\[(?P<before>[^]]{{1,30}})\] )?"
-    rf"processed [`']?(?P<name>.{{1,200}}?)' "
-    r"on (?P<unit>[CG]PU)(?P<tiled> with tiling)?,[^[]{0,80}blended on [CG]PU(?: \[(?P<after>[^]]{1,30})\])?"
+    rf"processed [`']?(?P<name>.{{1,200}}?)['`]? "
+    r"on (?P<unit>[CG]PU)(?P<tiled> with tiling)?(?=,|$| \[)[^[]{0,100}(?:\[(?P<after>[^]]{1,30})\])?"
 )
 _START = re.compile(r"initing base buffer \[([^]]{1,30})\]")
-_TOTAL = re.compile(rf"\[dev_process_(?P<pipe>\w{{1,20}})\] pixel pipeline (?:processing )?{_TOOK}")
+# Since darktable 4.6, every pipe of the darkroom ends with "[dev_process_image] pixel pipeline took".
+_TOTAL = re.compile(
+    rf"\[dev_process_(?P<pipe>\w{{1,20}})\] (?:pixel )?pipeline (?P<own>processing (?:thread )?)?{_TOOK}"
+)
+_ANY_TIME = re.compile(r" took \d+[.,]\d+ secs")
+# Times that lie within a module's or the total, or before the pipe.
+_NO_STAGE = re.compile(
+    "load|creating pixelpipe|colorspace|resync|killswitch|redraw|histogram|startup|internal pixel pipeline"
+)
+_WRAPPED = re.compile(r"(?<=[])])\n(?=processed [`'])")
+# A pipe has one of each, unlike most modules; by their names in new logs and in old.
+_LAST = {"gamma", "display encoding"}
+_SINGLE = {
+    *("rawprepare", "temperature", "highlights", "demosaic", "colorin", "colorout", "finalscale"),
+    *("raw black/white point", "white balance", "highlight reconstruction"),
+    *("input color profile", "output color profile"),
+}
+_PAUSE_S = 0.5  # between two modules of one pass there is far less
 _USING = re.compile(r"\[([^]]{1,30})\] using device (\d{1,4})")
 _NUMBERED = re.compile(r"(?:\[opencl_init\]|profiling device) (\d{1,4}) \(?'(.{1,300})'")
 
@@ -42,15 +60,36 @@ class _Pass:
     device: str = ""
     modules: dict[str, _Module] = field(default_factory=dict)
     total_ms: float | None = None
+    began: float | None = None  # in the log's seconds, as is `latest`
+    latest: float | None = None
+    finished: bool = False  # its last module has run
     _names: Counter[str] = field(default_factory=Counter)
 
-    def add(self, name: str, module: _Module) -> None:
+    def add(self, name: str, module: _Module, time: float | None) -> None:
         self._names[name] += 1
         self.modules[name if self._names[name] == 1 else f"{name} ({self._names[name]})"] = module
+        if time is not None and self.began is None:
+            self.began = time - module.ms / 1000
+        self.latest, self.finished = time, name in _LAST
+
+    def is_continued_by(self, name: str, ms: float, time: float | None) -> bool:
+        """An excerpt lacks the lines between passes, and darktable prints none for a cancelled one."""
+        again = name in self._names
+        if self.finished or (again and name in _SINGLE):
+            return False
+        if time is None or self.latest is None:
+            return not (again and name == next(iter(self.modules)))
+        return time >= self.latest and not (again and time - ms / 1000 - self.latest > _PAUSE_S)
+
+    def misfit(self, total_ms: float, time: float | None) -> float:
+        """By how many seconds a total misses this pass's beginning and end."""
+        if time is None or self.latest is None or self.began is None:
+            return not self.finished
+        return abs(time - total_ms / 1000 - self.began) + abs(time - self.latest)
 
     @property
     def on_cpu(self) -> bool:
-        return all(module.on_cpu for module in self.modules.values())
+        return bool(self.modules) and all(module.on_cpu for module in self.modules.values())
 
     def rows(self) -> dict[str, _Module]:
         return self.modules | (
@@ -60,31 +99,52 @@ class _Pass:
 
 def add_timings(snapshot: Snapshot, text: str) -> Snapshot:
     """The snapshot with the log's OpenCL pass, beside its CPU pass, on the device that ran it."""
-    whole, loose = split_lines(text)
-    lines = [squeeze(line) for line in whole + [loose] * loose.endswith(("]", ")"))]
-    passes = [one for one in _passes(lines) if one.modules]
-    if not passes:
-        return snapshot
-    shown = max(reversed(passes), key=_preference)
-    cpu_passes = [
-        one for one in reversed(passes) if one.on_cpu and not shown.on_cpu and one.pipe == shown.pipe
+    whole, loose = split_lines(_WRAPPED.sub(" ", text))
+    lines = [
+        squeeze(line)
+        for line in whole + [loose] * loose.endswith(("]", ")", "'", "blended on CPU", "blended on GPU"))
     ]
-    baseline = max(cpu_passes, key=_preference, default=None)
-    notes = list(snapshot.notes)
-    if len(passes) > (2 if baseline else 1):
+    log = _Passes(lines)
+    notes = [
+        *snapshot.notes,
+        *_unread_note(log.unread + [loose] * (loose not in lines[-1:] and " took " in loose)),
+    ]
+    if not log.passes:
+        return replace(snapshot, notes=tuple(notes))
+    shown = max(reversed(log.passes), key=_preference)
+    on_gpu = {name for name, module in shown.modules.items() if not module.on_cpu}
+    cpu_passes = [
+        one for one in log.passes if one.on_cpu and one.pipe == shown.pipe and on_gpu & one.modules.keys()
+    ]
+    baseline = max(reversed(cpu_passes), key=_preference, default=None)
+    if len(log.passes) > (2 if baseline else 1):
         notes.append(
-            f"The darktable log times {len(passes)} passes; the last full {shown.pipe} pass is shown."
+            f"The darktable log times {len(log.passes)} passes; "
+            f"of the {shown.pipe} pipe's, the last with the most modules is shown."
         )
     if any(one and one.total_ms is None for one in (shown, baseline)):
-        notes.append("The darktable output is cut off: a pass ends before its total time.")
+        notes.append("The darktable output is cut off, or an excerpt: a pass ends before its total time.")
     snapshot, device = _owner(snapshot, shown)
-    rows = _results(shown, baseline, next(filter(None, map(version_in, lines)), ""))
-    tools = tuple(dict.fromkeys((*snapshot.tools, "darktable")))
-    return replace(snapshot.with_results(device, rows), tools=tools, notes=tuple(notes))
+    version = next(filter(None, map(version_in, lines)), "")
+    snapshot = snapshot.with_results(device, _results(shown, baseline, version))
+    if "darktable" not in snapshot.tools:
+        transcripts = (*snapshot.transcripts, Transcript(tool="darktable", version=version))
+        snapshot = replace(snapshot, tools=(*snapshot.tools, "darktable"), transcripts=transcripts)
+    return replace(snapshot, notes=tuple(notes))
+
+
+def _unread_note(lines: list[str]) -> list[str]:
+    if not lines:
+        return []
+    return [
+        f"The darktable log has {counted(len(lines), 'timing line')} that may be cut off or of another kind, "
+        f"and that no figure here includes, such as: {lines[0][:200]}"
+    ]
 
 
 def _preference(one: _Pass) -> tuple[int, ...]:
     return (
+        bool(one.modules),
         one.pipe == "export",
         one.pipe == "full",
         not one.on_cpu,
@@ -94,7 +154,7 @@ def _preference(one: _Pass) -> tuple[int, ...]:
 
 
 def _pipe(name: str) -> str:
-    name = name.partition("/")[0]
+    name = re.split("[/ ]", name)[0]
     return "full" if name == "image" else name
 
 
@@ -102,32 +162,56 @@ def _ms(found: re.Match[str]) -> float:
     return float(found["seconds"].replace(",", "").replace(".", ""))  # three decimals
 
 
-def _passes(lines: list[str]) -> list[_Pass]:
+class _Passes:
     """The darkroom runs several pipes at once, so each has a pass of its own under way."""
-    passes: list[_Pass] = []
-    under_way: dict[str, _Pass] = {}
-    names: dict[str, str] = {}
-    using: dict[str, str] = {}
-    for line in lines:
+
+    def __init__(self, lines: list[str]) -> None:
+        self.passes: list[_Pass] = []
+        self.unread: list[str] = []
+        self._under_way: dict[str, _Pass] = {}  # the one that spoke last is last
+        self._names: dict[str, str] = {}
+        self._using: dict[str, str] = {}
+        for line in lines:
+            self._take(line)
+
+    def _take(self, line: str) -> None:
+        stamp = TIME_STAMP.match(line)
+        time = float(stamp[0].replace(",", ".")) if stamp else None
         if found := _MODULE.search(line):
-            pipe = _pipe(found["before"] or found["after"] or "export")
-            if pipe not in under_way:
-                only = next(iter(names.values())) if len(names) == 1 else ""
-                passes.append(under_way.setdefault(pipe, _Pass(pipe, names.get(using.get(pipe, ""), only))))
-            under_way[pipe].add(
-                found["name"], _Module(_ms(found), found["unit"] == "CPU", bool(found["tiled"]))
-            )
+            self._take_module(found, time)
         elif found := _START.search(line):
-            under_way.pop(_pipe(found[1]), None)
-        elif (found := _TOTAL.search(line)) and (ended := under_way.pop(_pipe(found["pipe"]), None)):
-            ended.total_ms = _ms(found)
+            self._under_way.pop(_pipe(found[1]), None)
+        elif found := _TOTAL.search(line):
+            self._take_total(found, time)
         elif found := _USING.search(line):
-            using[_pipe(found[1])] = found[2]
+            self._using[_pipe(found[1])] = found[2]
         elif found := _NUMBERED.search(line):
-            names[found[1]] = found[2]
-            if "profiling" in line and passes:
-                passes[-1].device = passes[-1].device or found[2]
-    return passes
+            self._names[found[1]] = found[2]
+            if "profiling" in line and self.passes:
+                self.passes[-1].device = self.passes[-1].device or found[2]
+        elif _ANY_TIME.search(line) and ("processed" in line or not _NO_STAGE.search(line)):
+            self.unread.append(line)
+
+    def _begin(self, pipe: str) -> _Pass:
+        only = next(iter(self._names.values())) if len(self._names) == 1 else ""
+        self.passes.append(_Pass(pipe, self._names.get(self._using.get(pipe, ""), only)))
+        return self.passes[-1]
+
+    def _take_module(self, found: re.Match[str], time: float | None) -> None:
+        pipe = _pipe(found["before"] or found["after"] or next(reversed(self._under_way), "export"))
+        current = self._under_way.pop(pipe, None)
+        if not (current and current.is_continued_by(found["name"], _ms(found), time)):
+            current = self._begin(pipe)
+        current.add(found["name"], _Module(_ms(found), found["unit"] == "CPU", bool(found["tiled"])), time)
+        self._under_way[pipe] = current
+
+    def _take_total(self, found: re.Match[str], time: float | None) -> None:
+        pipe, total_ms = _pipe(found["pipe"]), _ms(found)
+        if pipe == "full" and not found["own"]:
+            darkroom = [one for one in self._under_way.values() if one.pipe not in ("export", "thumbnail")]
+            if darkroom:
+                pipe = min(reversed(darkroom), key=lambda one: one.misfit(total_ms, time)).pipe
+        (self._under_way.pop(pipe, None) or self._begin(pipe)).total_ms = total_ms
 
 
 def _owner(snapshot: Snapshot, shown: _Pass) -> tuple[Snapshot, Device]:
@@ -149,7 +233,8 @@ def _owner(snapshot: Snapshot, shown: _Pass) -> tuple[Snapshot, Device]:
     for candidates in (usable,) if wanted else (usable, gpus, snapshot.devices):
         if len(candidates) == 1:
             return snapshot, candidates[0]
-    name = shown.device or (BASELINE if shown.on_cpu else "darktable's OpenCL device")
+    unnamed = BASELINE if shown.on_cpu else "darktable's OpenCL device" if shown.modules else "darktable"
+    name = shown.device or unnamed
     device = Device(id=f"{len(snapshot.platforms)}:0", properties={"CL_DEVICE_NAME": name})
     return replace(snapshot, platforms=(*snapshot.platforms, Platform(devices=(device,)))), device
 

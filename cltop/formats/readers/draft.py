@@ -3,7 +3,28 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from cltop.model import Device, Finding, Loader, Platform, Result, SeenPlatform, Snapshot, Verdict
+from msgspec.structs import replace
+
+from cltop.model import (
+    Device,
+    ErrorLine,
+    Finding,
+    Loader,
+    Platform,
+    Refusal,
+    RefusalCause,
+    Result,
+    SeenPlatform,
+    Snapshot,
+    Transcript,
+    Verdict,
+)
+
+from .error_lines import BUILD, LONGEST, error_line, opens_log, with_compiler_errors
+from .paste import squeeze
+
+MOST_ERRORS = 100
+LONGEST_LOG = 40
 
 
 @dataclass(eq=False, slots=True)
@@ -16,6 +37,7 @@ class Draft:
     devices: list["Draft"] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
+    refusal: tuple[RefusalCause, str] | None = None
 
     def has(self, name: str) -> bool:
         return name in self.properties or name in self.errors
@@ -23,6 +45,37 @@ class Draft:
     def described(self) -> dict[str, Any]:
         lines = tuple(self.unknown_lines)
         return {"properties": self.properties, "errors": self.errors, "unknown_lines": lines}
+
+
+class ErrorLog:
+    """The error lines of a run, each with the platform or device under which it stands."""
+
+    def __init__(self) -> None:
+        self.lines: dict[tuple[str, Draft | None], ErrorLine] = {}
+        self._building: tuple[str, Draft | None] | None = None
+
+    def take(self, line: str, owner: Draft | None, *, certain: bool = False) -> ErrorLine | None:
+        """Takes a line that is no property or result. `certain`: the reader knows it for an error."""
+        error = error_line(line) or (ErrorLine(line=squeeze(line)[:LONGEST]) if certain else None)
+        if self._building and not (error and error.call):
+            build = self.lines[self._building]
+            if len(build.log) < LONGEST_LOG:
+                self.lines[self._building] = replace(build, log=(*build.log, squeeze(line[:LONGEST])))
+                return build
+        self._building = None
+        if error and len(self.lines) < MOST_ERRORS and (error.line, owner) not in self.lines:
+            if opens_log(error):
+                self._building = error.line, owner
+            elif error.call == BUILD:
+                error = with_compiler_errors(
+                    error, [one for key, one in self.lines.items() if key[1] is owner]
+                )
+            self.lines[error.line, owner] = error
+        return error
+
+    def resume(self) -> None:
+        """The tool's own output goes on, so a build log has ended."""
+        self._building = None
 
 
 @dataclass(slots=True)
@@ -36,12 +89,15 @@ class Run:
     system: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    errors: ErrorLog = field(default_factory=ErrorLog)
+    said: dict[str, Any] = field(default_factory=dict)  # the other fields of its Transcript
 
     def add_platform(self, name: str = "") -> Draft:
         self.platforms.append(Draft({"CL_PLATFORM_NAME": name} if name else {}))
         return self.platforms[-1]
 
     def note_cut_off(self, missing: str) -> None:
+        self.said |= {"cut_off": True, "lists_all": False}
         self.notes.append(f"The {self.tool} output is cut off: {missing}.")
 
     def snapshot(self) -> Snapshot:
@@ -56,7 +112,21 @@ class Run:
             platforms=platforms,
             loader=self._loader(platforms),
             findings=tuple(self.findings),
+            transcripts=(self._transcript(),),
         )
+
+    def _transcript(self) -> Transcript:
+        places: dict[Draft | None, dict[str, str]] = {}
+        refusals = []
+        for index, platform in enumerate(self.platforms):
+            places[platform] = {"platform": platform.properties.get("CL_PLATFORM_NAME", "")}
+            for place, device in enumerate(platform.devices):
+                places[device] = places[platform] | {"device": f"{index}:{place}"}
+                if device.refusal:
+                    cause, words = device.refusal
+                    refusals.append(Refusal(device=f"{index}:{place}", cause=cause, words=words))
+        errors = (replace(error, **places.get(owner, {})) for (_, owner), error in self.errors.lines.items())
+        return Transcript(tool=self.tool, errors=tuple(errors), refusals=tuple(refusals), **self.said)
 
     def _loader(self, platforms: tuple[Platform, ...]) -> Loader | None:
         if not (self.loader.properties or self.loader.errors or self.null_platform):

@@ -8,10 +8,23 @@ from msgspec.structs import replace
 
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
-from cltop.model import Snapshot
+from cltop.model import ErrorLine, Snapshot, Transcript
+from cltop.text import counted
 
-from . import clinfo_json, clinfo_raw, clinfo_text, clpeak_files, clpeak_text, darktable_log
+from . import (
+    clinfo_json,
+    clinfo_raw,
+    clinfo_text,
+    clpeak_files,
+    clpeak_text,
+    darktable_log,
+    hashcat,
+    opencl_benchmark,
+    report,
+)
 from .darktable_timings import add_timings
+from .draft import MOST_ERRORS
+from .error_lines import error_lines
 from .merge import merge
 
 Reader = Callable[[str], Iterator[Snapshot]]
@@ -32,20 +45,16 @@ def _read_json(text: str) -> Iterator[Snapshot]:
             yield from clinfo_json.read(document)
 
 
-def _read_no_platforms(text: str) -> Iterator[Snapshot]:
-    """All that clpeak and AMD's clinfo print on a machine without a driver."""
-    yield Snapshot(tools=("AMD clinfo" if text.startswith("ERROR") else "clpeak",))
-
-
 # A reader's stretch runs from a line that starts with its sign to the next sign of another reader.
 READERS: dict[Reader, str] = {
+    opencl_benchmark.read: opencl_benchmark.SIGN,
+    hashcat.read: hashcat.SIGN,
     clinfo_text.read: clinfo_text.SIGN,
     clinfo_text.read_list: clinfo_text.LIST_SIGN,
     clinfo_raw.read: clinfo_raw.SIGN,
     clpeak_text.read: clpeak_text.SIGN,
     clpeak_files.read_xml: clpeak_files.XML_SIGN,
     darktable_log.read: darktable_log.SIGN,
-    _read_no_platforms: r"(?:ERROR: )?clGetPlatformIDs ?\(-1001\)",
     _read_json: r'\{\s?"',
 }
 _SIGNS = re.compile("^(?:" + "|".join(f"({sign})" for sign in READERS.values()) + ")", re.MULTILINE)
@@ -55,6 +64,7 @@ _SIGNS = re.compile("^(?:" + "|".join(f"({sign})" for sign in READERS.values()) 
 class _Machine:
     runs: list[Snapshot] = field(default_factory=list)
     darktable_text: list[str] = field(default_factory=list)
+    unplaced: list[ErrorLine] = field(default_factory=list)  # these join the next run
     drivers: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
 
     def accept(self, run: Snapshot) -> bool:
@@ -78,14 +88,49 @@ class _Machine:
         return True
 
     def snapshot(self) -> Snapshot:
-        return add_timings(merge(self.runs), "".join(self.darktable_text))
+        snapshot = add_timings(merge(self.runs), "".join(self.darktable_text))
+        snapshot = _with_errors(snapshot, self.unplaced)
+        transcripts = [one for run in (*self.runs, snapshot) for one in run.transcripts]
+        note = _error_note([error for one in transcripts for error in one.errors])
+        return replace(snapshot, notes=tuple(dict.fromkeys((*snapshot.notes, *note))))
+
+
+def _with_errors(run: Snapshot, found: list[ErrorLine]) -> Snapshot:
+    """A copy with the error lines that stood around a tool's output, where its reader never looked."""
+    if not found:
+        return run
+    if not run.tools and not run.cltop_version:
+        # All that some tools print where OpenCL does not start.
+        if not (first := next((error for error in found if error.call), None)):
+            return run
+        tool = (
+            "AMD clinfo" if first.line.startswith("ERROR") else "hashcat" if "()" in first.line else "clpeak"
+        )
+        none = first.code == "CL_PLATFORM_NOT_FOUND_KHR"
+        run = replace(run, tools=(tool,), transcripts=(Transcript(tool=tool, lists_all=none),))
+    *others, last = run.transcripts or (Transcript(tool="cltop", lists_all=True),)
+    errors = (*last.errors, *dict.fromkeys(found))[:MOST_ERRORS]
+    return replace(run, transcripts=(*others, replace(last, errors=errors)))
+
+
+def _error_note(errors: list[ErrorLine]) -> list[str]:
+    lines = list(dict.fromkeys(" ".join((error.line, *error.log[:1])) for error in errors))
+    shown = "; ".join(line[:200].rstrip(".!") for line in lines[:5]) + "; …" * (len(lines) > 5)
+    return [f"The output reports {counted(len(lines), 'error')}: {shown}."] if lines else []
 
 
 def read_machines(text: str) -> list[Snapshot]:
     """What cleaned text describes: nothing, one machine, or the same machine before and after a change."""
     machines = [_Machine()]
     for read, stretch in _stretches(text):
-        for run in read(stretch):
+        runs = list(read(stretch))
+        if read is not report.read:  # which quotes errors that it has judged already
+            errors = [error for run in runs for one in run.transcripts for error in one.errors]
+            known = {line for error in errors for line in (error.line, *error.log)}
+            machines[-1].unplaced += (error for error in error_lines(stretch) if error.line not in known)
+        if runs:
+            runs[0], machines[-1].unplaced = _with_errors(runs[0], machines[-1].unplaced), []
+        for run in runs:
             if not machines[-1].accept(run):
                 machines.append(_Machine())
                 machines[-1].accept(run)
@@ -99,12 +144,19 @@ def read_machines(text: str) -> list[Snapshot]:
 
 
 def _stretches(text: str) -> Iterator[tuple[Reader, str]]:
-    readers = list(READERS)
+    start = 0
+    for begin, end in report.spans(text):
+        yield from _tool_stretches(text[start:begin])
+        yield report.read, text[begin:end]
+        start = end
+    yield from _tool_stretches(text[start:])
+
+
+def _tool_stretches(text: str) -> Iterator[tuple[Reader, str]]:
+    readers: list[Reader] = [lambda page_text: iter(()), *READERS]
     current, start = 0, 0
     for sign in _SIGNS.finditer(text):
         if sign.lastindex and sign.lastindex != current:
-            if current:
-                yield readers[current - 1], text[start : sign.start()]
+            yield readers[current], text[start : sign.start()]
             current, start = sign.lastindex, sign.start()
-    if current:
-        yield readers[current - 1], text[start:]
+    yield readers[current], text[start:]

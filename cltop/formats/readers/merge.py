@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from cltop.model import Described, Device, Platform, Snapshot
+from cltop.model import Described, Device, Platform, Snapshot, Transcript
 
 from .paste import canonical
 
 # Where tools disagree, the earlier one here is believed: darktable rounds, and clinfo prints the most.
-_TRUST = ("cltop", "clinfo", "AMD clinfo", "clpeak", "darktable")
+_TRUST = ("cltop", "clinfo", "AMD clinfo", "clpeak", "OpenCL-Benchmark", "darktable", "hashcat")
 _D = TypeVar("_D", bound=Described)
 _Key = tuple[str, ...]
 
@@ -63,6 +63,7 @@ def merge(runs: Sequence[Snapshot]) -> Snapshot:
         index.next_run()
         for platform in run.platforms:
             _place(platform, index, slots)
+    ids = _new_ids(runs, slots)
     last_runs = {run.tools: run for run in runs}.values()
     return replace(
         ranked[0],
@@ -71,8 +72,37 @@ def merge(runs: Sequence[Snapshot]) -> Snapshot:
         notes=tuple(dict.fromkeys([*(note for run in runs for note in run.notes), *_repeats(runs)])),
         platforms=tuple(_platform(slot, number) for number, slot in enumerate(slots)),
         loader=next((run.loader for run in ranked if run.loader), None),
-        findings=tuple(finding for run in last_runs for finding in run.findings),
+        findings=tuple(
+            replace(one, device=ids[id(run)].get(one.device, "")) for run in last_runs for one in run.findings
+        ),
+        transcripts=_transcripts(runs, ids),
     )
+
+
+def _new_ids(runs: Sequence[Snapshot], slots: list[_Slot]) -> dict[int, dict[str, str]]:
+    """For each run, the id that each of its devices has after merging."""
+    merged = {
+        id(device): f"{number}:{place}"
+        for number, slot in enumerate(slots)
+        for place, child in enumerate(slot.children)
+        for device in child.devices
+    }
+    return {id(run): {device.id: merged[id(device)] for device in run.devices} for run in runs}
+
+
+def _transcripts(runs: Sequence[Snapshot], ids: dict[int, dict[str, str]]) -> tuple[Transcript, ...]:
+    """A later run stands for an earlier one of its kind. clpeak's text comes as a run for each platform."""
+    kept = {}
+    for run in runs:
+        new = ids[id(run)]
+        for one in run.transcripts:
+            platforms = tuple(platform.name for platform in run.platforms) if one.tool == "clpeak" else ()
+            kept[one.tool, one.lists_all, platforms] = replace(
+                one,
+                errors=tuple(replace(error, device=new.get(error.device, "")) for error in one.errors),
+                refusals=tuple(replace(no, device=new.get(no.device, "")) for no in one.refusals),
+            )
+    return tuple(kept.values())
 
 
 def _rank(run: Snapshot) -> int:
@@ -90,7 +120,9 @@ def _place(platform: Platform, index: _Index, slots: list[_Slot]) -> None:
             home = home or slot.parent
         else:
             slot = _Slot()
-            index.add(slot, ("in", owner, name), *anywhere)
+            # hashcat and OpenCL-Benchmark call AMD's GPUs by their boards' names.
+            board = canonical(device.text("CL_DEVICE_BOARD_NAME_AMD")) or name
+            index.add(slot, *{("in", owner, name), ("in", owner, board), ("any", board), *anywhere})
             newcomers.append(slot)
         slot.devices.append(device)
     if not owner and newcomers:

@@ -15,6 +15,11 @@ _LINE_NUMBER = r"\d{1,7}(?:[.:)]?(?![^ \t|\u2502])|:(?!\d))"
 _LOG_TIME = r"\d{4}-\d\d-\d\dT[\d:.]{8,20}Z"
 _MARKUP = r"</?(?:pre|code)>|\[/?(?:code|CODE)\]"
 _GUTTER = re.compile(rf"[>{_EDGE}]*+(?:{_LINE_NUMBER}|{_LOG_TIME})?(?:[>{_EDGE}]|{_MARKUP})*")
+# Forums and word processors curl quotes. Double ones count only where JSON or XML needs them.
+_CURLY = re.compile("[\u2018\u2019\u2032]")
+_CURLY_SYNTAX = re.compile(r"\u201c\w+\u201d ?:|=[\u201c\u201d]")
+TIME = r"\d{1,9}[.,]\d{1,9}[ \t]++"  # before darktable's lines
+TIME_STAMP = re.compile(f"^{TIME}")
 _CLOSING_MARKUP = ("</code></pre>", "</pre>", "</code>", "[/code]", "[/CODE]")
 _PROMPT = re.compile(r"[$%#>](?:(?<![^\s~\]].)|(?<=\w\$))(?: |$)|:\\(?<=[A-Z]:\\)", re.MULTILINE)
 
@@ -26,6 +31,9 @@ def clean(text: str) -> str:
     for unwanted in (_ESCAPES, _STRAY_COLOUR, _INVISIBLE):
         text = unwanted.sub("", text)
     text = unicodedata.normalize("NFC", _ODD_SPACES.sub(" ", text))
+    text = _CURLY.sub("'", text)
+    if _CURLY_SYNTAX.search(text):
+        text = re.sub("[\u201c\u201d\u2033]", '"', text)
     if "cl\\_" in text or "CL\\_" in text:  # Markdown's escapes
         text = text.replace("\\_", "_")
     lines = text.replace("\r", "\n").split("\n")

@@ -1,0 +1,276 @@
+"""Reads hashcat -I, and the device lines that hashcat prints before a benchmark or an attack."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from cltop.model import RefusalCause, Snapshot, Verdict
+
+from .clinfo_listing import split_dumps
+from .draft import Draft, Run
+from .paste import canonical, split_lines, squeeze
+
+SIGN = (
+    r"hashcat \(v?\d[^\s)]*\) starting|(?:OpenCL|CUDA|HIP|Metal) Info:|(?:OpenCL )?Platform ID #\d"
+    r"|Backend Device ID #\d|(?:OpenCL|CUDA|HIP|METAL) API \(|OpenCL Platform #\d+: |[*•-] Device #\d+[: ]"
+    r"|Device #\d+: .{1,300}(?:MCU|skipped\.?)$"
+)
+
+_BOUNDARY = re.compile(r"^(?=hashcat \(v?\d[^\s)]*\) starting)", re.MULTILINE)
+_WHOLE = re.compile(r"(?:MCU|skipped\.?|(?:left|found)\.|:[0-9a-f]{2}\.\d| KB|block\))$")
+_BANNER = re.compile(r"hashcat \(v?(\d[^\s)]*)\) starting")
+_SECTION = re.compile(r"(OpenCL|CUDA|HIP|Metal|System|Environment) Info:|(CUDA|HIP|METAL) API \(")
+_PLATFORM = re.compile(
+    r"(?:OpenCL )?Platform ID #\d+|OpenCL API \((?P<version>.*)\) - Platform #\d+ \[(?P<vendor>.*)\]"
+    r"|OpenCL Platform #\d+: (?P<maker>.*?)(?:, skipped.*)?"
+)
+_HEADING = re.compile(r"(?:Backend )?Device ID #(\d{1,6})(?: \(Alias: #(\d{1,6})\))?")
+_FIELD = re.compile(r"([A-Z][A-Za-z.() ]{2,22}?)[.… ]*: ?(.*)")
+_ABOUT = re.compile(r"(?:[*•-] )?Device #(\d{1,6})(?: -> #\d+)?: (.*)")
+_SKIPPED = re.compile(r"(.*), skipped\.?")
+_USED = re.compile(r"(.*?)(?:, (CPU|GPU|Accelerator))?, (\d{1,9}/\d{1,9} MB[^,]{0,40}), (\d{1,9})MCU")
+# Up to hashcat 5 the first number is the largest buffer; later it is the free memory.
+_MEMORY = (
+    re.compile(r"(?P<buffer>\d{1,9})/(?P<total>\d{1,9}) MB allocatable"),
+    re.compile(
+        r"(?:\d+/)?(?P<total>\d{1,9}) MB(?: \((?:limited to )?(?P<buffer>\d{1,9}) MB allocatable.*\))?"
+    ),
+)
+_NUMBER = re.compile(r"(\d{1,9})( KB)?")
+_TEXTS = {
+    "name": "CL_DEVICE_NAME",
+    "vendor": "CL_DEVICE_VENDOR",
+    "version": "CL_DEVICE_VERSION",
+    "openclversion": "CL_DEVICE_OPENCL_C_VERSION",
+    "driverversion": "CL_DRIVER_VERSION",
+}
+_LAST = ("CL_DEVICE_OPENCL_C_VERSION", "CL_DRIVER_VERSION")
+_NUMBERS = {
+    "processors": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    "clock": "CL_DEVICE_MAX_CLOCK_FREQUENCY",
+    "localmemory": "CL_DEVICE_LOCAL_MEM_SIZE",
+}
+# hashcat's own numbering of vendors, and what it works out for itself.
+_NO_PROPERTY = {"vendorid", "memoryfree", "preferredthrd"}
+_PCI = re.compile(r"(?:[0-9a-f]{4}:)?[0-9a-f]{2}:[0-9a-f]{2}\.\d")
+# Words of the messages with which it gives a device up. Its other messages are advice.
+_CAUSES: dict[str, RefusalCause] = {
+    "Outdated": "blacklist",
+    "Unstable OpenCL driver": "blacklist",
+    "is currently broken": "blacklist",
+    "Not a native Intel": "blacklist",
+    "build failed": "build",
+    "create failed": "build",
+    "self-test failed": "other",
+    "Not enough allocatable": "memory",
+    "is too small": "memory",
+    "This device does not": "other",
+    "This device is not": "other",
+    "No compiler": "other",
+}
+
+
+def read(text: str) -> Iterator[Snapshot]:
+    for output in split_dumps(text, _BOUNDARY):
+        lines, loose = split_lines(output)
+        start = _Start()
+        if _WHOLE.search(loose):
+            lines, loose = [*lines, loose], ""
+        for line in lines:
+            start.take(squeeze(line))
+        yield from start.snapshots(squeeze(loose))
+
+
+@dataclass
+class _Listed:
+    back_end: str
+    draft: Draft = field(default_factory=Draft)
+    alias: int | None = None
+    used: bool | None = None  # None: -I, which does not say
+
+    @property
+    def name(self) -> str:
+        return str(self.draft.properties.get("CL_DEVICE_NAME", ""))
+
+
+class _Start:
+    """One start of hashcat."""
+
+    def __init__(self) -> None:
+        self._run = Run("hashcat")
+        self._back_end = "OpenCL"
+        self._listing = False  # whether the section of -I for OpenCL has begun
+        self._devices: dict[int, _Listed] = {}
+        self._current: _Listed | None = None
+        self._platform: Draft | None = None
+        self._warnings: dict[int, list[str]] = defaultdict(list)
+
+    def take(self, line: str) -> None:
+        if self._take_heading(line) or self._take_device_line(line) or self._take_field(line):
+            self._run.errors.resume()
+        else:
+            self._run.errors.take(line, None)
+
+    def _take_heading(self, line: str) -> bool:
+        if found := _BANNER.match(line):
+            self._run.said["version"] = found[1]
+        elif found := _SECTION.match(line):
+            self._back_end = (found[1] or found[2]).replace("METAL", "Metal")
+            self._listing |= self._back_end == "OpenCL"
+            self._current = self._platform = None
+        elif found := _PLATFORM.fullmatch(line):
+            self._back_end, self._current, self._platform = "OpenCL", None, self._run.add_platform()
+            said = {
+                "CL_PLATFORM_VERSION": found["version"],
+                "CL_PLATFORM_VENDOR": found["vendor"] or found["maker"],
+            }
+            self._platform.properties = {name: value.strip() for name, value in said.items() if value}
+        elif found := _HEADING.fullmatch(line):
+            self._current = self._add(int(found[1]))
+            self._current.alias = int(found[2]) if found[2] else None
+        return bool(found)
+
+    def _add(self, number: int) -> _Listed:
+        device = self._devices[number] = _Listed(self._back_end)
+        if self._back_end == "OpenCL":
+            self._platform = self._platform or self._run.add_platform()
+            self._platform.devices.append(device.draft)
+        return device
+
+    def _take_device_line(self, line: str) -> bool:
+        if not (found := _ABOUT.fullmatch(line)):
+            return False
+        number, said, self._current = int(found[1]), found[2], None
+        if (listed := _USED.fullmatch(said) or _SKIPPED.fullmatch(said)) is None:
+            self._take_message(number, said, line)
+            return True
+        known = self._devices.get(number)  # from -I, where a paste has both under one banner
+        device = known if known and known.name == listed[1] else self._add(number)
+        device.used = listed.re is _USED
+        device.draft.properties["CL_DEVICE_NAME"] = listed[1].strip()
+        if device.used:
+            for label, value in zip(("type", "memory", "processors"), listed.groups()[1:], strict=True):
+                device.draft.properties |= _properties(label, value or "")
+        return True
+
+    def _take_message(self, number: int, said: str, line: str) -> None:
+        device = self._devices.get(number)
+        cause = next((cause for words, cause in _CAUSES.items() if words in said), None)
+        self._run.errors.resume()
+        self._run.errors.take(line, device.draft if device else None, certain=bool(cause))
+        if device and device.used and cause:  # a warning before the list does not stop a device in it
+            device.draft.refusal = cause, said
+        else:
+            self._warnings[number].append(said)
+
+    def _take_field(self, line: str) -> bool:
+        if not (found := _FIELD.fullmatch(line)):
+            return False
+        label, value = canonical(found[1]), found[2]
+        if self._current:
+            properties = _properties(label, value)
+            if properties.keys() & self._current.draft.properties.keys():  # page text
+                return False
+            self._current.draft.properties |= properties
+            if not properties and label not in _NO_PROPERTY and re.search("[.…]:", line):
+                self._current.draft.unknown_lines.append(line)
+            return bool(properties)
+        if self._platform and label in ("vendor", "name", "version"):
+            self._platform.properties.setdefault(f"CL_PLATFORM_{label.upper()}", value)
+            return True
+        return False
+
+    def snapshots(self, loose: str) -> Iterator[Snapshot]:
+        run = self._run
+        others: dict[str, list[str]] = defaultdict(list)
+        for number, device in self._devices.items():
+            if device.back_end == "OpenCL":
+                self._judge(device, self._warnings[number])
+            elif device.used is not False and device.name:
+                others[device.back_end].append(device.name)
+        run.said["other_back_ends"] = {back_end: tuple(names) for back_end, names in others.items()}
+        run.notes += [
+            f"hashcat also reaches, through {back_end} and without OpenCL: {', '.join(dict.fromkeys(names))}."
+            for back_end, names in others.items()
+        ]
+        none = any(error.code == "CL_PLATFORM_NOT_FOUND_KHR" for error in run.errors.lines.values())
+        run.said["lists_all"] = none or self._listing
+        if any(
+            error.line.startswith(("No devices found/left", "ATTENTION! No"))
+            for error in run.errors.lines.values()
+        ):
+            run.said["opencl_available"] = False
+        if missing := self._missing(loose):
+            run.note_cut_off(missing)
+        if run.platforms or others or run.errors.lines:
+            yield run.snapshot()
+
+    def _missing(self, loose: str) -> str:
+        last = self._current
+        # Of the lines that every version prints, these two come last.
+        if last and last.back_end == "OpenCL" and not any(map(last.draft.has, _LAST)):
+            return f"the last properties of {last.name or 'a device'} are missing"
+        if self._listing and not (self._platform and self._platform.has("CL_PLATFORM_VERSION")):
+            return "it ends before a platform's devices"
+        if (last and _FIELD.fullmatch(loose)) or _ABOUT.fullmatch(loose):
+            return "its last line may be incomplete, so its value was not taken"
+        return ""
+
+    def _judge(self, device: _Listed, warnings: list[str]) -> None:
+        draft = device.draft
+        causes = [(cause, said) for said in warnings for words, cause in _CAUSES.items() if words in said]
+        twins = [
+            other
+            for number, other in self._devices.items()
+            if other.back_end != "OpenCL"
+            and (number == device.alias or (other.used and other.name == device.name))
+        ]
+        if causes and not device.used:
+            draft.refusal = causes[0]
+        elif twins and not device.used:
+            # A skipped device shows only its name.
+            draft.properties = (twins[0].draft.properties if twins[0].used else {}) | draft.properties
+            draft.refusal = "alias", f"hashcat uses this GPU through {twins[0].back_end}, not through OpenCL"
+        elif device.used is False:
+            draft.refusal = (
+                "skipped",
+                "hashcat skipped it, as it does a CPU beside a GPU or what -d leaves out",
+            )
+        draft.unknown_lines += (said for said in warnings if not draft.refusal or said != draft.refusal[1])
+        if device.used is None:
+            return
+        cause, words = draft.refusal or ("", "hashcat lists it among the devices that it uses")
+        draft.verdicts.append(
+            Verdict(
+                app="hashcat",
+                app_version=self._run.said.get("version", ""),
+                usable=cause in ("", "alias"),
+                rule=words if cause in ("", "alias", "skipped") else f"hashcat says: {words}",
+                observed=True,
+            )
+        )
+
+
+def _properties(label: str, value: str) -> dict[str, Any]:
+    if label in _TEXTS:
+        return {_TEXTS[label]: value}
+    if (
+        label in _NUMBERS
+        and (found := _NUMBER.fullmatch(value))
+        and bool(found[2]) == (label == "localmemory")
+    ):
+        return {_NUMBERS[label]: int(found[1]) * (1024 if found[2] else 1)}
+    if label == "type" and value.upper() in ("CPU", "GPU", "ACCELERATOR"):
+        return {"CL_DEVICE_TYPE": [f"CL_DEVICE_TYPE_{value.upper()}"]}
+    if label in ("memory", "memorytotal") and (
+        found := _MEMORY[0].fullmatch(value) or _MEMORY[1].fullmatch(value)
+    ):
+        sizes = {"CL_DEVICE_GLOBAL_MEM_SIZE": found["total"], "CL_DEVICE_MAX_MEM_ALLOC_SIZE": found["buffer"]}
+        return {name: int(size) << 20 for name, size in sizes.items() if size}
+    if label == "memoryunified" and value in ("0", "1"):
+        return {"CL_DEVICE_HOST_UNIFIED_MEMORY": value == "1"}
+    if label.startswith("pciaddr") and _PCI.fullmatch(value):
+        return {"CL_DEVICE_PCI_BUS_INFO_KHR": f"0000:{value}"[-12:]}
+    return {}

@@ -1,0 +1,185 @@
+"""Reads cltop's own Markdown report, as written or as copied from the page that shows it.
+
+A report ends with its snapshot's JSON. Where that is missing, the visible text gives what it can.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from cltop.bench.catalogue import TESTS
+from cltop.errors import InputError
+from cltop.formats import snapshot_json
+from cltop.model import Device, Finding, Platform, Result, Snapshot, Transcript
+from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
+from cltop.opencl.property import Kind, Property
+
+from .clinfo_values import parse
+from .draft import Draft
+from .paste import split_lines
+
+_START = re.compile(r"^(?:#+ )?OpenCL report\n(?:.*\n){0,3}?(?:[-*•] )?Made by cltop (\S+)", re.MULTILINE)
+_CLOSING = re.compile(r"left out of this report.*\n?")
+_JSON = re.compile(r'^\{"format":\s?"cltop"', re.MULTILINE)
+_CELLS = re.compile(r" *(?<!\\)\| *|\t")
+_ID = re.compile(r"\d{1,6}:\d{1,6}")
+_DEVICE = re.compile(r"(?:#+ )?Device (\d+:\d+): .*")
+_PLATFORM = re.compile(r"Platform (.*), with \d+ devices?:")
+_FINDING = re.compile(r"\**(Error|Warning|Info)\** \(([\w-]+)(?:, device (\d+:\d+))?\): (.*)")
+_RESULT = re.compile(r"(\d[\d,]{0,20}(?:\.\d{1,20})?) (\S+)")
+_SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ([KMGTP]i)?B")
+_BUNDLED = " (bundled with cltop)"
+_TESTS = {test.title: test for test in TESTS}
+_COLUMNS = {
+    "Name": "CL_DEVICE_NAME",
+    "Type": "CL_DEVICE_TYPE",
+    "Driver": "CL_DRIVER_VERSION",
+    "Compute units": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    "Memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
+}
+_BY_NAME = {entry.name: entry for entry in DEVICE_PROPERTIES}
+_BY_LABEL = {(entry.group, entry.label): entry for entry in DEVICE_PROPERTIES}
+_PLATFORM_LABELS = {(entry.group, entry.label): entry for entry in PLATFORM_PROPERTIES}
+_ROUNDED = (
+    "This report has no whole snapshot at its end, so its text was read: sizes and results are rounded, "
+    "and checks, fixes and the pipeline are left out."
+)
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each report begins and ends. What it quotes of other tools is not for their readers."""
+    starts = [found.start() for found in _START.finditer(text)]
+    for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
+        closing, data = _CLOSING.search(text, start, limit), _JSON.search(text, start, limit)
+        end = closing.end() if closing else limit
+        if data and data.start() >= end:
+            end = limit
+            with suppress(ValueError):
+                end = data.start() + snapshot_json.extent(text[data.start() : limit])
+        yield start, end
+
+
+def read(text: str) -> Iterator[Snapshot]:
+    if data := _JSON.search(text):
+        with suppress(InputError):  # someone cut or edited it
+            yield snapshot_json.loads(text[data.start() :])
+            return
+    report = _Text()
+    for line in split_lines(text[: data.start()] if data else text)[0]:
+        report.take(line)
+    yield report.snapshot(text)
+
+
+def _unescaped(text: str) -> str:
+    return html.unescape(re.sub(r"\\(\W|_)|`", r"\1", text))
+
+
+class _Text:
+    def __init__(self) -> None:
+        self._devices: dict[str, Draft] = {}
+        self._platforms: list[tuple[str, Draft]] = []
+        self._homes: dict[str, str] = {}  # by the first half of an id, the platform's name
+        self._findings: list[Finding] = []
+        self._results: dict[str, dict[tuple[str, str, str], Result]] = {}
+        self._id = self._group = ""
+        self._owner: Draft | None = None
+        self._header: list[str] = []
+
+    def take(self, line: str) -> None:
+        cells = _CELLS.split(line)
+        if cells[0] in ("Id", "Test") and cells[1:]:
+            self._header, self._group = cells, ""
+        elif cells[1:] and not self._group and self._header:
+            self._take_row(dict(zip(self._header, map(_unescaped, cells), strict=False)))
+        elif (found := _DEVICE.fullmatch(line)) and found[1] in self._devices:
+            self._id, self._owner, self._group = found[1], self._devices[found[1]], ""
+        elif found := _PLATFORM.fullmatch(_unescaped(line)):
+            self._id, self._owner, self._group = "", Draft(), ""
+            self._platforms.append((found[1], self._owner))
+        elif line.lstrip("# ") in ("Platforms and drivers", "ICD loader:"):
+            self._id, self._owner, self._group = "", None, ""
+        elif found := _FINDING.fullmatch(_unescaped(line)):
+            severity: Any = found[1].lower()
+            self._findings.append(
+                Finding(code=found[2], severity=severity, message=found[4], device=found[3] or "")
+            )
+        elif re.fullmatch(r"\[[\w -]+\]", line):
+            self._group = line[1:-1]
+        elif self._owner and self._group and ": " in line:
+            self._take_property(self._owner, *line.split(": ", 1))
+
+    def _take_row(self, row: dict[str, str]) -> None:
+        if _ID.fullmatch(row.get("Id", "")):
+            self._homes[row["Id"].partition(":")[0]] = row.get("Platform", "")
+            device = self._devices[row["Id"]] = Draft()
+            for column, name in _COLUMNS.items():
+                with suppress(ValueError):
+                    device.properties[name] = _value(_BY_NAME[name], row.get(column) or "none")
+            device.properties = {name: value for name, value in device.properties.items() if value}
+        elif self._id and (test := _TESTS.get(row.get("Test", ""))) and row.get("Variant"):
+            printed, tool = row.get("Result", ""), row.get("Tool") or "cltop"
+            status: Any = printed.partition(":")[0]
+            if (found := _RESULT.fullmatch(printed)) and found[2] == test.unit:
+                result = test.row(row["Variant"], "ok", value=float(found[1].replace(",", "")), tool=tool)
+            elif status in ("unsupported", "wrong", "failed", "cancelled"):
+                result = test.row(row["Variant"], status, printed.partition(": ")[2], tool=tool)
+            else:
+                return
+            self._results.setdefault(self._id, {})[tool, test.name, result.variant] = result
+
+    def _take_property(self, owner: Draft, label: str, value: str) -> None:
+        entry = (_BY_LABEL if self._id else _PLATFORM_LABELS).get((self._group, label))
+        if label.startswith("cl_"):
+            name = "CL_DEVICE_EXTENSIONS" if self._id else "CL_PLATFORM_EXTENSIONS"
+            owner.properties.setdefault(name, []).append(label)
+        elif entry and value.startswith("error: "):
+            owner.errors[entry.name] = value.removeprefix("error: ")
+        else:
+            try:
+                if entry is None:
+                    raise ValueError(label)
+                owner.properties[entry.name] = _value(entry, value)
+            except ValueError:
+                owner.unknown_lines.append(f"{label}: {value}")
+
+    def snapshot(self, text: str) -> Snapshot:
+        # The closing section has every platform, also those without a device; a cut may have taken it.
+        described = dict(enumerate(self._platforms))
+        platforms = []
+        for number in sorted({*described, *map(int, self._homes)}):
+            title = self._homes.get(str(number)) or described.get(number, ("",))[0]
+            draft = next((draft for name, draft in self._platforms if name == title), Draft())
+            devices = tuple(
+                Device(id=key, results=tuple(self._results.get(key, {}).values()), **device.described())
+                for key, device in self._devices.items()
+                if key.startswith(f"{number}:")
+            )
+            platform = Platform(**draft.described(), devices=devices, bundled=title.endswith(_BUNDLED))
+            name = {"CL_PLATFORM_NAME": title.removesuffix(_BUNDLED)}
+            platforms.append(replace(platform, properties=name | platform.properties))
+        whole = bool(_CLOSING.search(text))
+        return Snapshot(
+            cltop_version=found[1] if (found := _START.match(text)) else "",
+            tools=("cltop",),
+            notes=(_ROUNDED, *["The report is cut off before its end."] * (not whole)),
+            platforms=tuple(platforms),
+            findings=tuple(self._findings),
+            transcripts=(
+                Transcript(
+                    tool="cltop", cut_off=not whole, lists_all=whole and "From the output of" not in text
+                ),
+            ),
+        )
+
+
+def _value(entry: Property, text: str) -> Any:
+    """Raises ValueError where the report's wording is not that of clinfo too."""
+    if entry.unit == "bytes" and (found := _SIZE.fullmatch(text)):
+        return round(float(found[1]) * 1024 ** " KMGTP".index((found[2] or " ")[0]))
+    if entry.kind is Kind.WORDS:
+        return [] if text == "none" else text.split(", ")
+    return "" if entry.kind is Kind.TEXT and text == "none" else parse(entry.name, text)

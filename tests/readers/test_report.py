@@ -1,0 +1,66 @@
+"""cltop opens its own report."""
+
+import re
+
+import pytest
+from msgspec.structs import replace
+
+from cltop.formats import snapshot_json
+from cltop.model import Finding
+from cltop.present.export import render
+
+QUOTED = ("Number of platforms 0", "[opencl_init] FINALLY: opencl is NOT AVAILABLE on this system.")
+FINDING = Finding(code="a-fault", severity="error", message="It failed: x_y.", evidence=QUOTED, device="0:1")
+
+
+@pytest.fixture(scope="module")
+def snapshot(text, machine):
+    return replace(machine(text("clinfo.txt", "clpeak.txt")), findings=(FINDING,))
+
+
+@pytest.fixture(scope="module")
+def visible(snapshot):
+    """As earlier releases wrote it, and as today's does where the JSON would make it too long."""
+    return re.sub(r'(?s)\{"format":"cltop".*?\n```', "```", render(snapshot, "markdown"))
+
+
+def test_with_its_snapshot(snapshot, machine):
+    report = render(snapshot, "markdown")
+    for page in (report, f"Here it is:\n{report}\nThanks", report.replace("\n", "\r\n")):
+        opened = machine(page)
+        assert (opened.findings, opened.notes) == (snapshot.findings, snapshot.notes)
+        assert [(d.properties, d.results) for d in opened.devices] == [
+            (d.properties, d.results) for d in snapshot.devices
+        ]
+
+
+def test_the_compact_json_is_the_snapshot(snapshot, machine):
+    assert machine(snapshot_json.embed(snapshot)) == machine(snapshot_json.dumps(snapshot))
+
+
+def as_a_page_shows_it(report):
+    report = re.sub(r"(?m)^(#+ |- |```.*|\| ---.*)|</?\w+>|\*\*|\\(?=\W|_)", "", report)
+    return re.sub(r"(?m)^\| (.*) \|$", lambda row: row[1].replace(" | ", "\t"), report)
+
+
+@pytest.mark.parametrize("copied", [str, as_a_page_shows_it])
+def test_from_its_text_alone(snapshot, visible, machine, copied):
+    opened = machine(copied(visible))
+    assert [(p.name, len(p.devices)) for p in opened.platforms] == [("Acme OpenCL", 2), ("Idle", 0)]
+    assert opened.findings == (replace(FINDING, evidence=()),)
+    assert len(opened.notes) == 1 and "rounded" in opened.notes[0]
+    read, true = opened.devices[0], snapshot.devices[0]
+    assert (len(read.properties) > 15, read.errors) == (True, true.errors)
+    for name, value in read.properties.items():
+        expected = sorted(true.extensions) if name == "CL_DEVICE_EXTENSIONS" else true.properties[name]
+        assert value == (pytest.approx(expected, rel=1e-3) if type(expected) is int else expected), name
+    figures = {(row.tool, row.test, row.variant): row.value for row in true.results if row.value}
+    found = {(row.tool, row.test, row.variant): row.value for row in read.results if row.value}
+    assert found == pytest.approx(figures, rel=5e-3)
+
+
+def test_a_cut_report(snapshot, visible, machine):
+    report = render(snapshot, "markdown")
+    assert len(machine(report[: report.index('{"format"') + 200]).devices) == 2
+    (transcript,) = machine(visible[: len(visible) // 2]).transcripts
+    assert (transcript.cut_off, transcript.lists_all) == (True, False)
