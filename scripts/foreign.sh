@@ -34,7 +34,7 @@ locked_requirements() {
 # install_wheels PLATFORM FOLDER REQUIREMENT...
 install_wheels() {
     rm -rf "$2"
-    uv pip install --quiet --no-config --python-platform "$1" --python-version 3.11 --link-mode copy --target "${@:2}"
+    uv pip install --quiet --no-config --python-platform "$1" --python-version 3.11 --link-mode copy --compile-bytecode --target "${@:2}"
 }
 
 # Copies the working tree to a folder, with the package laid out as a wheel has it.
