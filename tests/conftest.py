@@ -1,9 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cltop.store.history import history_folder
+from cltop.system import IS_LINUX, IS_WINDOWS
 from support.drivers import driver_environment
 
 settings.register_profile(
@@ -12,13 +15,41 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def private_home(monkeypatch, tmp_path):
+# Off Linux these run. The others need its /proc, its test driver or its programs.
+PORTABLE = ("test_child.py", "test_text.py", "system")
+
+
+def pytest_ignore_collect(collection_path):
+    path = collection_path.relative_to(Path(__file__).parent).as_posix()
+    if not IS_LINUX and collection_path.name.startswith("test_") and not path.startswith(PORTABLE):
+        return True
+    return None
+
+
+def move_home(monkeypatch, folder):
     """Keep tests away from the user's history, settings and choice of drivers."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    if IS_WINDOWS:
+        monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder / "data"))
+        monkeypatch.setenv("LOCALAPPDATA", str(folder / "config"))
     for name in ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "RUSTICL_ENABLE", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_home_for_shared_fixtures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        move_home(monkeypatch, folder)
+        if not history_folder().is_relative_to(folder):
+            pytest.exit(f"the tests would write to {history_folder()}; update platformdirs")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def private_home(monkeypatch, tmp_path):
+    move_home(monkeypatch, tmp_path)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import pytest
 
 from cltop.child.parent import Cancelled, ChildFailed, run_child
 from cltop.system import IS_MACOS, IS_WINDOWS
+from support.drivers import UNDER_WINE
 
 CHILD = """
 import ctypes, os, subprocess, sys, time
@@ -106,6 +107,7 @@ def test_a_foreign_error_keeps_its_message_and_kind(child):
     )
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine ignores the priority with which a process is started")
 @pytest.mark.parametrize("low_priority", [False, True])
 def test_a_child_gives_way_only_when_asked(child, low_priority):
     events = child("time.sleep(600)", low_priority=low_priority)

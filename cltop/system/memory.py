@@ -1,5 +1,6 @@
 """How much memory is free."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -23,7 +24,11 @@ _CGROUP_V2 = _Controller("sys/fs/cgroup", ("memory.max", "memory.high"), "memory
 
 def free_memory(root: Path = Path("/")) -> int:
     """Bytes that this process can still take before the machine, or any cgroup above it, runs out."""
-    return max(0, min([psutil.virtual_memory().available, *_cgroup_headrooms(root)]))
+    try:
+        available = psutil.virtual_memory().available
+    except OSError:  # /proc/meminfo is forbidden; this figure leaves out the caches that would give way
+        available = os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(0, min([available, *_cgroup_headrooms(root)]))
 
 
 def _cgroup_headrooms(root: Path) -> Iterator[int]:

@@ -20,6 +20,7 @@ from functools import cache
 from pathlib import Path
 
 from cltop.opencl.catalogue import PROPERTIES
+from cltop.system import IS_LINUX
 from support.drivers import require, require_program
 
 VENDORS = ("generic", "amd", "nvidia", "intel", "arm", "qualcomm", "rare")
@@ -91,6 +92,7 @@ def _encode(name, value):
 
 @cache
 def _built_library():
+    require(IS_LINUX, "the test driver, which is for Linux,")
     require_program("cc")
     require(Path("/usr/include/CL/cl_icd.h").exists(), "opencl-c-headers")
     folder = Path(tempfile.mkdtemp(prefix="cltop-test-driver-"))

@@ -11,29 +11,33 @@ CPU_DEVICE_SHARE = 0.15
 OTHER_DEVICE_SHARE = 0.75
 LEAST_SECONDS = 0.05  # the system counts in ticks of 10 ms, so less than this may be rounding
 BUSY_NOTE = "machine busy: other programs took much of the CPU, so the true figure may be better"
+BLIND_NOTE = "the system hides the load of the CPU, so other programs may have taken some of it"
 
 
 class LoadWatch:
     def __init__(self, device: Device) -> None:
         self.tolerated = CPU_DEVICE_SHARE if device.is_cpu else OTHER_DEVICE_SHARE
-        self.process = psutil.Process()
-        every_cpu = range(len(psutil.cpu_times(percpu=True)))
-        self.cpus = set(getattr(self.process, "cpu_affinity", lambda: every_cpu)())  # macOS has none
-        self.started, self.foreign_before = time.perf_counter(), self._foreign_seconds()
+        self.started, self.before = time.perf_counter(), _foreign_time()
 
     def notes(self) -> tuple[str, ...]:
         """A warning if the machine has been too busy since this watch was made."""
-        foreign = self._foreign_seconds() - self.foreign_before
-        share = foreign / ((time.perf_counter() - self.started) * len(self.cpus))
+        if not self.before or not (now := _foreign_time()):
+            return (BLIND_NOTE,)
+        foreign, cpus = now[0] - self.before[0], now[1]
+        share = foreign / ((time.perf_counter() - self.started) * cpus)
         return (BUSY_NOTE,) if foreign >= LEAST_SECONDS and share >= self.tolerated else ()
 
-    def _foreign_seconds(self) -> float:
-        """Processor time that went to anyone else, a hypervisor's other guests included."""
-        busy: float = sum(
-            getattr(times, state, 0.0)
-            for cpu, times in enumerate(psutil.cpu_times(percpu=True))
-            if cpu in self.cpus
-            for state in ("user", "nice", "system", "steal")
-        )
-        own = self.process.cpu_times()
-        return busy - (own.user + own.system + own.children_user + own.children_system)
+
+def _foreign_time() -> tuple[float, int] | None:
+    """Seconds that went to anyone else, a hypervisor's other guests included, and on how many CPUs."""
+    try:
+        process, every_cpu = psutil.Process(), psutil.cpu_times(percpu=True)
+        allowed = getattr(process, "cpu_affinity", lambda: range(len(every_cpu)))()  # macOS has none
+        own = process.cpu_times()
+    except (OSError, psutil.Error):  # Android forbids /proc/stat
+        return None
+    # A container may list only its own CPUs, numbered from 0.
+    ours = [times for cpu, times in enumerate(every_cpu) if cpu in allowed] or every_cpu
+    busy = sum(getattr(times, state, 0.0) for times in ours for state in ("user", "nice", "system", "steal"))
+    busy -= own.user + own.system + own.children_user + own.children_system
+    return (busy, len(ours)) if ours else None
