@@ -58,7 +58,7 @@ def command(
 
     \b
     Examples:
-      cltop monitor -d gpu
+      cltop monitor
       cltop monitor --format jsonl --count 10
       cltop monitor --interval 60 -o readings.csv
       cltop monitor --interval 15 -o /var/lib/prometheus/node-exporter/cltop.prom

@@ -19,7 +19,7 @@ from .csv_export import safe_cell
 from .layout import as_text
 from .readings import GAUGES, throttling
 
-LOG_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".txt": "table"}
+LOG_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl", ".txt": "table"}
 FIGURES = ("load_percent", "memory_used", "memory_total", "temperature_c", "power_w", "clock_mhz")
 KEYS = (
     *("time", "host", "device", "name", *FIGURES),

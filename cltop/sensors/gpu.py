@@ -32,4 +32,4 @@ class SysfsGpu(Monitor):
         if reading.memory_total is not None or reading.memory_used is not None or not sizes:
             return reading
         note = sentences(reading.note, "Memory is the sum over the listed processes.")
-        return replace(reading, memory_used=sum(sizes), note=note)
+        return replace(reading, memory_used=sum(sizes), memory_shared=reading.pcie is None, note=note)

@@ -21,6 +21,7 @@ from cltop.system.sysfs import is_asleep
 
 DEADLINE_SECONDS = 15.0  # NVML takes seconds to start on a GPU that nothing else has open
 GATHER_SECONDS = 0.05  # for the other GPUs to join, before the child starts
+SAMPLE_SECONDS = 1
 STALE_SECONDS = 4.0
 RETRY_SECONDS = 60.0
 
@@ -99,6 +100,7 @@ class NvmlRelay:
                         self._keep(gpus, readings, STALE_SECONDS)
                         if set(self._wanted()) != set(gpus) and not any(map(is_asleep, self._folders)):
                             break  # a new child takes the new set
+                        stop.wait(0.95 * SAMPLE_SECONDS)  # cheaper than waiting in `run_child`, which polls
                     else:
                         return
         except Cancelled:

@@ -12,13 +12,12 @@ from cltop.child import ForeignError
 from cltop.child.serve import serve
 from cltop.model import PcieLink, Process, Reading, Throttle
 from cltop.sensors.cpu import system_memory
-from cltop.sensors.nvml import NvmlGpu, NvmlQuestion, failure
+from cltop.sensors.nvml import SAMPLE_SECONDS, NvmlGpu, NvmlQuestion, failure
 from cltop.sensors.pcie import PcieWatch
 from cltop.sensors.sleep import ASLEEP
 from cltop.sensors.source import busiest
 from cltop.system import sysfs
 
-SAMPLE_SECONDS = 1
 SAMPLES_PER_PROCESS_LIST = 3
 TEMPERATURE = ("nvmlDeviceGetTemperatureV", "nvmlDeviceGetTemperature")
 CLOCK_REASONS = ("nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons")

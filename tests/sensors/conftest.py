@@ -5,6 +5,7 @@ import pytest
 
 from cltop.model import Address, Device
 from cltop.sensors.sampling import Sensors
+from cltop.system import IS_LINUX
 
 VENDORS = {"amdgpu": 0x1002, "nvidia": 0x10DE, "nouveau": 0x10DE, "i915": 0x8086, "xe": 0x8086}
 
@@ -44,6 +45,8 @@ class Machine:
 
     def gpu(self, driver, files=None, *, address="0000:03:00.0", card=0, above=()):
         """`above` holds the files of each port, from the root port down."""
+        if not IS_LINUX:
+            pytest.skip("only Linux has such a tree")
         folder = self.root / "sys/devices/pci0000:00"
         for bus, port in enumerate(above):
             folder /= f"0000:{bus:02x}:00.0"

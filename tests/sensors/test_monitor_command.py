@@ -61,6 +61,7 @@ def test_a_jsonl_line_is_one_device_at_one_time(cltop, two_devices):
     assert done.stderr.count(f"{gpu['device']}: {gpu['note']}") == 1
 
 
+@pytest.mark.slow
 def test_a_log_file_grows_under_one_header(cltop, two_devices, tmp_path):
     for _ in range(2):
         assert cltop("monitor", "-d", "cpu", "--count", 1, "-o", tmp_path / "log.csv").stdout == ""
@@ -85,6 +86,13 @@ def test_bad_input(cltop, use_driver, monkeypatch, tmp_path, arguments, words):
     assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
 
 
+def test_no_device_is_exit_1(cltop, monkeypatch, tmp_path):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, devices=0)))
+    done = cltop("monitor", "--format", "csv")
+    assert (done.returncode, done.stdout) == (1, "") and "cltop doctor" in done.stderr
+
+
+@pytest.mark.slow
 def test_the_table_ends_quietly_when_its_reader_leaves(use_driver):
     use_driver("bundled")
     with subprocess.Popen(MONITOR, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as monitor:

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import time
@@ -11,7 +12,9 @@ from msgspec.structs import replace
 from cltop.model import PcieLink, Process, Reading
 from cltop.sensors import conditions, nvml, sleep
 from cltop.sensors.sampling import Sensors
+from cltop.system.pci import pci_gpus
 from support.drivers import require_program
+from support.fake_driver import fake_driver
 
 NVIDIA = 0x10DE
 UUID = "00112233-4455-6677-8899-aabbccddeeff"
@@ -81,6 +84,7 @@ def test_without_sysfs_nvml_matches_by_address_then_uuid(machine, address):
     assert first_answer(machine.monitor(address, vendor=NVIDIA, CL_DEVICE_UUID_KHR=uuid)) == BUSY
 
 
+@pytest.mark.slow
 def test_the_uuid_tells_two_gpus_apart(machine):
     machine.gpu("nvidia")
     machine.gpu("nvidia", address="0000:09:00.0")
@@ -109,7 +113,7 @@ def test_unsupported_queries(machine, monkeypatch, fault, expected):
     ("fault", "cause"),
     [
         ("crash", "killed by signal 11"),
-        ("hang", "no answer within 3 s"),
+        pytest.param("hang", "no answer within 3 s", marks=pytest.mark.slow),
         ("mismatch", "RM has detected an NVML/RM version mismatch"),
         ("lost", "GPU is lost"),
     ],
@@ -159,6 +163,15 @@ def test_the_witness_waits_for_nvml(machine, monkeypatch):
         assert witness.conditions(machine.device()).load_before_percent == 93
 
 
+def test_the_commands_first_line_waits_for_nvml(cltop, monkeypatch, tmp_path):
+    if pci_gpus():
+        pytest.skip("real GPUs would stand in the made-up ones' way")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, vendor="nvidia", devices=3)))
+    done = cltop("monitor", "--count", 1, "--interval", 3600, "--format", "jsonl")
+    assert [json.loads(line)["power_w"] for line in done.stdout.splitlines()] == [None, None, 215.5]
+    assert "Waiting" not in done.stderr
+
+
 def test_old_values_are_not_shown_as_current(machine, monkeypatch, started):
     monkeypatch.setattr(nvml, "STALE_SECONDS", 0.5)
     machine.gpu("nvidia")
@@ -179,6 +192,7 @@ def test_nvml_is_not_started_while_another_nvidia_gpu_sleeps(machine, started):
     assert first_answer(monitor) == BUSY
 
 
+@pytest.mark.slow
 def test_the_child_stops_by_itself_when_the_gpu_falls_asleep(machine, started):
     gpu = machine.gpu("nvidia")
     first_answer(machine.monitor())
@@ -203,6 +217,7 @@ def test_all_gpus_and_all_readers_share_one_child(machine, started):
     until(lambda: not any(map(psutil.pid_exists, started())))
 
 
+@pytest.mark.slow
 def test_a_gpu_that_falls_asleep_leaves_the_other_its_readings(machine, monkeypatch, started):
     monkeypatch.setattr(nvml, "STALE_SECONDS", 1.5)
     machine.gpu("nvidia")

@@ -7,13 +7,15 @@ import psutil
 from cltop.model import Conditions, PcieLink, Process, Reading
 from cltop.sensors import conditions
 from cltop.sensors.owners import Owners
+from cltop.system import IS_WINDOWS
 
 
 def test_processes_gain_their_name_user_and_command_unless_they_have_ended():
     ended = Process(99999999, "gone", 1, 2)
     readings = {"0:0": Reading(processes=(Process(os.getpid(), "", 5, 6), ended))}
     this, other = Owners().add_to(readings)["0:0"].processes
-    assert (this.name, this.load_percent, other) == (psutil.Process().name(), 5, ended)
+    assert (this.load_percent, other) == (5, ended)
+    assert IS_WINDOWS or this.name == psutil.Process().name()  # Wine tells no names
     assert this.user.endswith(getpass.getuser()) and "pytest" in this.command
 
 

@@ -86,7 +86,7 @@ class MonitorTab(SheetTab):
                 )
             else:
                 missing.append(gauge.name.lower())
-        unknown = f"No reading of {', '.join(missing)}. " if missing and (series or not now.note) else ""
+        unknown = f"Not available: {', '.join(missing)}. " if missing and (series or not now.note) else ""
         notes = text(unknown + now.note, MUTED).wrap(width) if unknown or now.note else []
         yield from plots(series, width, height - len(notes), start=-span, end=0)
         yield from notes

@@ -15,7 +15,6 @@ Point = tuple[float, float | None]  # seconds, and the value or a gap
 
 AXIS = "$border-blurred"
 AXIS_LINES = 2
-TALLEST = 12
 STEADY = 0.01  # of the scale: no plot could show a smaller change
 ROUND_TOPS = (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10)  # their halves are round too
 TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400)
@@ -73,8 +72,8 @@ def plots(
     """A series that does not change takes one line; the others share the rest. An `end` of 0 reads `now`."""
     parts = [_Plot(each, start) for each in series]
     varying = [part for part in parts if part.varies]
-    spare = min(height - len(parts) - AXIS_LINES, TALLEST * len(varying))
-    if spare < 1 or end <= start:
+    spare = height - len(parts) - AXIS_LINES
+    if not varying or spare < 1 or end <= start:
         yield from (part.title(width) for part in parts)
         return
     # The first plots get the lines that are left over.
