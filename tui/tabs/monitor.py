@@ -22,7 +22,7 @@ from cltop.tui.tabs.base import SheetTab
 from cltop.tui.views.blocks import block_entries
 from cltop.tui.widgets.canvas import Canvas
 from cltop.tui.widgets.cells import MUTED, paragraph, text
-from cltop.tui.widgets.plot import Series, plots
+from cltop.tui.widgets.plot import Curve, plots
 
 PLOT_STYLES = ("$primary", "$secondary", "$error", "$warning", "$success")
 SPANS = (60, 300, 600)  # seconds
@@ -77,18 +77,18 @@ class MonitorTab(SheetTab):
             return
         trace, span = self.state.source.recorder.trace(device), SPANS[self._span]
         recent = [(age, reading) for at, reading in trace if (age := at - trace[-1][0]) >= -span]
-        series, missing = [], []
+        curves, missing = [], []
         for gauge, style in zip(GAUGES, PLOT_STYLES, strict=True):
             points = [(age, gauge.read(reading)) for age, reading in recent]
             if any(value is not None for _, value in points):
-                series.append(
-                    Series(gauge.name, points, gauge.spell, style, gauge.limit(now), gauge.remark(now))
+                curves.append(
+                    Curve(gauge.name, points, gauge.spell, style, gauge.limit(now), gauge.remark(now))
                 )
             else:
                 missing.append(gauge.name.lower())
-        unknown = f"Not available: {', '.join(missing)}. " if missing and (series or not now.note) else ""
+        unknown = f"Not available: {', '.join(missing)}. " if missing and (curves or not now.note) else ""
         notes = text(unknown + now.note, MUTED).wrap(width) if unknown or now.note else []
-        yield from plots(series, width, height - len(notes), start=-span, end=0)
+        yield from plots(curves, width, height - len(notes), start=-span, end=0)
         yield from notes
 
     def _why_no_readings(self) -> str:

@@ -23,7 +23,7 @@ MISSED_POINTS = 3  # a longer silence is drawn as a gap
 
 
 @dataclass(frozen=True)
-class Series:
+class Curve:
     name: str
     points: Sequence[Point]  # the oldest first
     spell: Callable[[float], str]
@@ -32,25 +32,28 @@ class Series:
     remark: str = ""  # stands behind the latest value
 
 
+Series = Curve
+
+
 class _Plot:
-    def __init__(self, series: Series, start: float) -> None:
-        self.series = series
-        self.points = [point for point in series.points if point[0] >= start]
+    def __init__(self, curve: Curve, start: float) -> None:
+        self.curve = curve
+        self.points = [point for point in curve.points if point[0] >= start]
         self.values = [value for _, value in self.points if value is not None]
         self.least, self.most = min(self.values, default=0), max(self.values, default=0)
-        self.top = series.limit if series.limit and series.limit >= self.most else _round_up(self.most)
+        self.top = curve.limit if curve.limit and curve.limit >= self.most else _round_up(self.most)
         self.varies = (
-            series.spell(self.least) != series.spell(self.most) and self.most - self.least > STEADY * self.top
+            curve.spell(self.least) != curve.spell(self.most) and self.most - self.least > STEADY * self.top
         )
 
     def title(self, width: int) -> Content:
-        series, latest = self.series, self.points[-1][1] if self.points else None
-        value = text("n/a", MUTED) if latest is None else text(series.spell(latest), "bold")
-        title = row(text(series.name, HEADING), value, text(series.remark, MUTED))
+        curve, latest = self.curve, self.points[-1][1] if self.points else None
+        value = text("n/a", MUTED) if latest is None else text(curve.spell(latest), "bold")
+        title = row(text(curve.name, HEADING), value, text(curve.remark, MUTED))
         if self.varies:
-            extent = f"{series.spell(self.least)} to {series.spell(self.most)}"
+            extent = f"{curve.spell(self.least)} to {curve.spell(self.most)}"
         elif latest is None and self.values:
-            extent = f"was {series.spell(self.values[-1])}"
+            extent = f"was {curve.spell(self.values[-1])}"
         else:
             extent = "steady" if len(self.values) > 1 else ""
         room = width - title.cell_length
@@ -60,17 +63,15 @@ class _Plot:
         """For the title's line and each line of the plot."""
         if not height:
             return [""]
-        labels = [self.series.spell(self.top), *[""] * (height - 1), self.series.spell(0)]
+        labels = [self.curve.spell(self.top), *[""] * (height - 1), self.curve.spell(0)]
         if height >= 6:
-            labels[(height + 1) // 2] = self.series.spell(self.top / 2)
+            labels[(height + 1) // 2] = self.curve.spell(self.top / 2)
         return labels
 
 
-def plots(
-    series: Sequence[Series], width: int, height: int, *, start: float, end: float
-) -> Iterator[Content]:
-    """A series that does not change takes one line; the others share the rest. An `end` of 0 reads `now`."""
-    parts = [_Plot(each, start) for each in series]
+def plots(curves: Sequence[Curve], width: int, height: int, *, start: float, end: float) -> Iterator[Content]:
+    """A curve that does not change takes one line; the others share the rest. An `end` of 0 reads `now`."""
+    parts = [_Plot(each, start) for each in curves]
     varying = [part for part in parts if part.varies]
     spare = height - len(parts) - AXIS_LINES
     if not varying or spare < 1 or end <= start:
@@ -92,7 +93,7 @@ def plots(
             values = _by_column(part.points, start, end, room)
             drawn = draw_columns([None if value is None else value / part.top for value in values], lines)
             for label, line in zip(labels[1:], drawn, strict=True):
-                yield edge(label) + text(line, part.series.style)
+                yield edge(label) + text(line, part.curve.style)
     ticks, times = _time_axis(start, end, room)
     yield text(f"{'':{gutter}}└{ticks}", AXIS)
     yield text(f"{'':{gutter}} {times}", MUTED)
