@@ -7,7 +7,7 @@ from itertools import groupby
 from cltop.compare.results import compare_result
 from cltop.opencl.naming import known_name
 from cltop.store.history import SavedRun
-from cltop.store.timeline import Series, Timeline, period
+from cltop.store.timeline import ResultSeries, Timeline, period
 from cltop.text import counted
 
 from .blocks import About, Bar, Block, Column, Heading, Prose, Table, TableRow, Toned
@@ -78,14 +78,14 @@ def _overview_table(timeline: Timeline) -> Table:
     return Table([Column("Test"), *figures, Column("Speed", right=True, spare=1), Column("Trend")], rows)
 
 
-def _runs(series: Series) -> str:
+def _runs(series: ResultSeries) -> str:
     return "\n".join(
         f"{p.created:%Y-%m-%d %H:%M} {figure_or_status(p.result):>7} {series.unit}, driver {p.driver_version}"
         for p in reversed(series.points)
     )
 
 
-def _series_table(series: Series) -> Table:
+def _series_table(series: ResultSeries) -> Table:
     """A bar is longer for a faster run. The kernel is named where it varies, lest the driver be blamed."""
     kernels = {point.result.kernel_version for point in series.points if point.result.status == "ok"}
     rows = [
@@ -105,12 +105,12 @@ def _series_table(series: Series) -> Table:
     )
 
 
-def trend(series: Series) -> str:
+def trend(series: ResultSeries) -> str:
     """Speed over time, from zero up, so that noise looks flat. A run without a figure is a dot."""
     return draw_columns([share and share * _TREND_HEIGHT for share in _speeds(series)])[0].replace(" ", "·")
 
 
-def _speeds(series: Series) -> list[float | None]:
+def _speeds(series: ResultSeries) -> list[float | None]:
     """Each run's speed as a share of the fastest run's."""
     base = next((point.result for point in series.points if point.result.value), None)
     ratios = [compare_result(base, point.result).ratio for point in series.points]

@@ -173,7 +173,7 @@ class _Platform(Struct):
     bundled: bool = False
 
 
-class _File(Struct):
+class _RunFile(Struct):
     format: str
     format_version: int
     created: str = ""
@@ -183,7 +183,7 @@ class _File(Struct):
 
 def _outline(path: Path) -> SavedRun:
     with _reading(path):
-        file = msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=_File)
+        file = msgspec.json.decode(path.read_bytes().removeprefix(BOM_UTF8), type=_RunFile)
         if (file.format, file.format_version) != (snapshot_json.FORMAT, snapshot_json.FORMAT_VERSION):
             snapshot_json.loads(path.read_text("utf-8-sig"))  # accepts it, or says why not
         created = datetime.fromisoformat(file.created) if file.created else _modified(path)

@@ -22,7 +22,7 @@ class Point(Struct, frozen=True, kw_only=True):
     result: Result
 
 
-class Series(Struct, frozen=True, kw_only=True):
+class ResultSeries(Struct, frozen=True, kw_only=True):
     test: str
     variant: str
     unit: str
@@ -38,7 +38,7 @@ class Timeline(Struct, frozen=True, kw_only=True):
     device: str
     platform: str
     host: str
-    series: tuple[Series, ...]
+    series: tuple[ResultSeries, ...]
     older_runs: int  # left out by the limit
     damaged: tuple[Damaged, ...]
 
@@ -82,7 +82,7 @@ def timeline(
                 key = result.test, result.variant, result.unit, image_size(result)
                 points.setdefault(key, []).append(point)
     series = tuple(
-        Series(test=test, variant=variant, unit=unit, image_size=size, points=tuple(reversed(found)))
+        ResultSeries(test=test, variant=variant, unit=unit, image_size=size, points=tuple(reversed(found)))
         for (test, variant, unit, size), found in points.items()
     )
     return Timeline(

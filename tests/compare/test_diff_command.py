@@ -64,6 +64,7 @@ def test_bad_sides(saved, no_driver, sides, message):
         Sides().both(*(side.replace("FILE", file) for side in sides))
 
 
+@pytest.mark.slow
 def test_now_against_a_past_run(cltop, use_driver):
     use_driver("pocl")
     snapshot = probe_machine(thorough=False)
@@ -74,6 +75,7 @@ def test_now_against_a_past_run(cltop, use_driver):
     assert vacuous.returncode == 2 and "against itself" in vacuous.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--raw"], ["--json"]])
 @pytest.mark.parametrize("driver", ["pocl", "intel"])
 def test_clinfos_view_of_this_machine_is_no_change(cltop, use_driver, monkeypatch, tmp_path, driver, options):

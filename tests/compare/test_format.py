@@ -71,7 +71,7 @@ def test_the_manual_names_every_key_of_a_snapshot(record):
             [diff.Comparison, diff.DeviceComparison, diff.PlatformComparison, diff.LoneDevice, gate.Gate],
         ),
         ("diff", [properties.Changes, properties.PropertyChange, results.ResultChange]),
-        ("history", [history.Damaged, timeline.Timeline, timeline.Series, timeline.Point]),
+        ("history", [history.Damaged, timeline.Timeline, timeline.ResultSeries, timeline.Point]),
     ],
 )
 def test_the_manual_names_every_key_of_a_command(command, records):

@@ -113,9 +113,9 @@ def test_widths_stand_in_columns_where_there_is_room():
 
 def test_the_tuners_settings_wait_behind_enter():
     device = card(row("fp32", "float", 9, config={"work_group": 64}, kernel_version="1e664cce"))
-    abouts = [about for line in lay_out(result_blocks(device), 80) for about in line.abouts]
-    assert "work group 64" in abouts[-1].more() and "1e664cce" in abouts[-1].more()
-    assert "work group" not in abouts[-1].brief() + "".join(as_text(result_blocks(device)))
+    [about] = next(line.abouts for line in lay_out(result_blocks(device), 80) if "GFLOPS" in line.text)
+    assert "work group 64" in about.more() and "1e664cce" in about.more()
+    assert "work group" not in about.brief() + "".join(as_text(result_blocks(device)))
 
 
 def test_the_overviews_figures():

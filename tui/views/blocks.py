@@ -1,41 +1,41 @@
 """Puts the wording of cltop.present on a sheet."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
 from textual.content import Content
 
 from cltop.present.blocks import About, Block
-from cltop.present.layout import lay_out
+from cltop.present.layout import TextLine, lay_out
 from cltop.tui.widgets.cells import MUTED, lines, paragraph, text, toned
-from cltop.tui.widgets.sheet import Entry
+from cltop.tui.widgets.sheet import GAP, Entry
 
 
 def block_entries(blocks: Iterable[Block]) -> Iterator[Entry]:
     if given := tuple(blocks):
-        yield Entry(_same(Content()), unfold=partial(_entries, given))
+        yield Entry(GAP.draw, unfold=partial(_entries, given))
 
 
 def _entries(blocks: Sequence[Block], width: int) -> Iterator[Entry]:
+    """Lines that tell of the same thing are one stop for the cursor."""
     for abouts, group in groupby(lay_out(blocks, width), lambda line: line.abouts):
-        drawn = [toned(line.parts) for line in group]
         if not abouts:
-            yield from map(Entry, map(_same, drawn))
+            yield from (Entry(partial(_draw, [line])) for line in group)
             continue
-        brief = partial(_brief, abouts)
+        stop = list(group)
         yield Entry(
-            _same(Content("\n").join(drawn)),
+            partial(_draw, stop),
             abouts[0].key,
-            brief,
+            partial(_brief, abouts),
             "\n".join(about.brief().partition("\n")[0] for about in abouts),
-            tall=len(drawn) > 1,
+            tall=len(stop) > 1,
             more=partial(_whole, abouts),
         )
 
 
-def _same(content: Content) -> Callable[[int], Content]:
-    return lambda width: content
+def _draw(stop: Sequence[TextLine], width: int) -> Content:
+    return Content("\n").join(toned(line.parts) for line in stop)
 
 
 def _brief(abouts: Sequence[About]) -> Content:
