@@ -7,16 +7,16 @@ from pathlib import Path
 import msgspec
 import pytest
 
-import cltop.model
 from cltop.compare import diff, gate, properties, results
 from cltop.formats.read import read_one
 from cltop.formats.snapshot_json import dumps, loads
+from cltop.model import Described, Snapshot
 from cltop.present.csv_export import COLUMNS
 from cltop.store import history, timeline
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "snapshot-v1.json"
 MANUAL = (Path(__file__).parents[2] / "docs" / "format.md").read_text("utf-8")
-RECORDS = [getattr(cltop.model, name) for name in msgspec.json.schema(cltop.model.Snapshot)["$defs"]]
+RECORDS = msgspec.json.schema(Snapshot)["$defs"]
 
 
 def leaves(value, path=()):
@@ -60,7 +60,8 @@ def test_the_manuals_example_opens():
 
 @pytest.mark.parametrize("record", RECORDS)
 def test_the_manual_names_every_key_of_a_snapshot(record):
-    assert undocumented(record.__annotations__, f"(?<=# ){record.__name__}") == []
+    own = RECORDS[record]["properties"].keys() - Described.__struct_fields__
+    assert undocumented(own, f"(?<=# ){record}") == []
 
 
 @pytest.mark.parametrize(
