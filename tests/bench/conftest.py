@@ -20,7 +20,7 @@ def bench():
         snapshot = probe_machine(thorough=False)
         options = Options(tests, quick, memory_limit)
         events = run_benchmarks(snapshot, snapshot.devices[:1], options, threading.Event())
-        rows = [event.result for event in events if isinstance(event, Measured)]
+        rows = [event.result for event in events if isinstance(event, Measured) and event.final]
         named = {(row.test, row.variant): row for row in rows}
         assert len(named) == len(rows)
         return named
@@ -37,7 +37,7 @@ def sabotage(monkeypatch, tmp_path):
 
     def install(code):
         folder = tmp_path / "sabotage"
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         (folder / "sitecustomize.py").write_text(_PRELUDE + indent(dedent(code), "    "))
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 

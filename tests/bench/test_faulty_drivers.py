@@ -5,7 +5,7 @@ import threading
 import psutil
 import pytest
 
-from cltop.bench import run
+from cltop.bench import supervisor
 from cltop.bench.catalogue import DEFAULT, planned_rows
 from cltop.bench.events import Measured, Started
 from cltop.bench.options import Options
@@ -41,7 +41,7 @@ def test_launches_that_do_nothing_never_get_a_figure(settings, use_fake, bench):
 def test_a_failure_names_its_cause_and_spares_other_tests(fault, said, use_fake, bench):
     use_fake(**fault)
     rows = bench("fp32", "transfer")
-    assert [row.status for row in rows.values()] == ["failed", "ok", "ok"]
+    assert [row.status for row in rows.values()] == ["failed"] + ["ok"] * 4
     assert said in next(iter(rows.values())).reason
 
 
@@ -50,11 +50,25 @@ def test_a_device_that_does_not_open_fails_every_test(use_fake, bench):
     assert {row.status for row in bench("fp32", "transfer", "latency").values()} == {"failed"}
 
 
-def test_a_driver_that_keeps_hanging_is_given_up(use_fake, bench, monkeypatch):
+@pytest.mark.slow
+def test_a_driver_that_hangs_on_any_kernel_is_asked_twice_and_no_more(use_fake, bench, monkeypatch):
     use_fake(hang="launch")
-    monkeypatch.setattr(run, "DEADLINE_SECONDS", 3)
+    monkeypatch.setattr(supervisor, "CANDIDATE_DEADLINE_SECONDS", 3)
     reasons = [row.reason for row in bench("fp32", "int32", "int8").values()]
-    assert reasons == ["the driver hung: no answer within 3 s"] * 2 + ["not run: the driver hung 2 times"]
+    assert reasons == ["not run, as the device runs no kernel: the driver hung: no answer within 3 s"] * 3
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_transfer_that_crosses_no_bus_says_so(shared, use_fake, bench):
+    """The test driver maps without copying, as ROCm does with clpeak's kind of buffer."""
+    use_fake(vendor="amd", properties={"CL_DEVICE_HOST_UNIFIED_MEMORY": shared})
+    rows = [
+        row for row in bench("transfer", quick=False, memory_limit=128 << 20).values() if not row.zero_copy
+    ]
+    assert {row.status for row in rows} == {"ok"} and len(rows) == 9
+    for row in rows:
+        crosses = row.variant.startswith("pinned") and not shared
+        assert row.config["crosses_bus"] == crosses != any("crosses no bus" in note for note in row.notes)
 
 
 def test_cancel_ends_a_hung_child_and_accounts_for_every_row(use_fake):

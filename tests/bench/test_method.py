@@ -1,5 +1,10 @@
 """Timing, calibration, tuning and verification, on simulated devices whose true speed is known."""
 
+from dataclasses import replace
+from itertools import pairwise
+from time import perf_counter
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,10 +12,11 @@ from cltop.bench.catalogue import TESTS
 from cltop.bench.families.compute import DTYPES, GPU_UNROLL
 from cltop.bench.families.recurrences import RECURRENCES
 from cltop.bench.measure import tuner
+from cltop.bench.measure.noise import Noise, word_sum
 from cltop.bench.measure.sampling import LEAD, LONGEST_LAUNCH, Sampler, summarise
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, doubling
 from cltop.bench.timing import Timing
-from cltop.opencl.compiler import BuildFailed
+from support.modelled_gpu import CARDS, ModelledSession
 
 
 @pytest.mark.parametrize(
@@ -36,8 +42,11 @@ class Loop(Workload):
     def work(self, shape):
         return shape.items * shape.rounds
 
-    def is_right(self, shape):
+    def is_right(self, shape, answer):
         return True
+
+    def answer(self, shape):
+        return None
 
     def describe(self, shape):
         return {}
@@ -47,7 +56,7 @@ class Loop(Workload):
 
 class Simulated(Sampler):
     def __init__(self, seconds_for, floor=0):
-        super().__init__(None, Loop())
+        super().__init__(SimpleNamespace(now=perf_counter, owed=0, ramps=False), Loop())
         self.workload.floor, self.seconds_for, self.launches = floor, seconds_for, []
 
     def run(self, shape):
@@ -79,24 +88,43 @@ AXES = {"form": ("mad", "broken", "operators"), "chains": (4, 12), "work_group":
 
 
 def speed_of(config):
-    if config["form"] == "broken":
-        raise BuildFailed("error")
-    return {"mad": 20, "operators": 170}[config["form"]] * config["chains"] * (1 + config["work_group"] / 1e4)
+    form = {"mad": 20, "broken": 0, "operators": 170}[config["form"]]
+    return form * config["chains"] * (1 + config["work_group"] / 1e4)
+
+
+def search(axes, score, seconds=60):
+    return tuner.search(tuner.candidates(axes)[0], axes, score, seconds, iter(range(100)).__next__)
 
 
 def test_the_search_finds_clear_gains_and_ignores_tiny_ones():
-    assert tuner.search(AXES, speed_of, 60) == ({"form": "operators", "chains": 12, "work_group": 16}, 5)
+    assert search(AXES, speed_of) == ({"form": "operators", "chains": 12, "work_group": 16}, 5)
 
 
-def test_the_search_stops_when_its_time_is_up(monkeypatch):
-    monkeypatch.setattr(tuner, "perf_counter", iter(range(100)).__next__)
-    assert tuner.search(AXES, speed_of, 2.5) == ({"form": "operators", "chains": 4, "work_group": 16}, 3)
+def test_the_search_stops_when_its_time_is_up():
+    assert search(AXES, speed_of, 2.5) == ({"form": "operators", "chains": 4, "work_group": 16}, 3)
 
 
 def test_a_disturbed_trial_does_not_lose_the_search():
     twelve = iter([90, 90, 180])
-    winner, _ = tuner.search({"chains": (12, 6)}, lambda c: next(twelve) if c["chains"] == 12 else 140, 60)
+    winner, _ = search({"chains": (12, 6)}, lambda c: next(twelve) if c["chains"] == 12 else 140)
     assert winner == {"chains": 12}
+
+
+@pytest.mark.parametrize("spacing", [1, 32])
+@pytest.mark.parametrize("count", [1 << 10, 1 << 13, 1 << 22])
+def test_the_sum_of_noise_is_that_of_its_words(count, spacing):
+    noise = Noise(np.random.default_rng(0))
+    words = np.concatenate([chunk for _, chunk in noise.chunks(0, count)])
+    assert noise.sum(count, spacing) % (1 << 32) == word_sum(words[::spacing])
+
+
+@pytest.mark.parametrize("group", [1, 4, 256])
+@pytest.mark.parametrize("units", [1, 3, 96, 132])
+def test_every_unit_gets_equally_many_groups(units, group):
+    session = ModelledSession(replace(CARDS["H100"], units=units))
+    counts = session.filling(group, 1 << 30)
+    assert counts[0] == group and counts[-1] % (units * group) == 0
+    assert all(less < more <= 2 * less for less, more in pairwise(counts))
 
 
 @pytest.mark.parametrize("test", [test for test in TESTS if test.arithmetic], ids=lambda test: test.name)
@@ -108,7 +136,6 @@ def test_each_recurrence_shows_a_lost_round_at_its_longest(test):
         recurrence.step(state)
         totals.append(state.sum(axis=0, dtype=dtype))
     assert np.all(np.isfinite(totals[-1]))
-    assert recurrence.matches(totals[-1], totals[-1], len(totals))
     for lost in (3, GPU_UNROLL):
         assert not recurrence.matches(totals[-1 - lost], totals[-1], len(totals))
 

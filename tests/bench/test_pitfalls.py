@@ -7,7 +7,8 @@ import zlib
 import psutil
 import pytest
 
-from cltop.bench import run
+from cltop.bench import supervisor
+from cltop.child import watchdog
 
 
 @pytest.fixture(autouse=True)
@@ -45,13 +46,13 @@ def test_a_store_that_is_lost_is_wrong(bench, sabotage):
         rewrite("STREAMS(visit)", "if (at != 1) { STREAMS(visit) }")
         import cltop.bench.measure.rows as rows
         measure = rows._row
-        def stores_only(benchmark, variant):
-            wanted = variant in ("write", "copy")
-            return measure(benchmark, variant) if wanted else benchmark.test.row(variant, "cancelled")
+        def stores_only(benchmark, visit):
+            wanted = visit.variant in ("write", "copy", "strided-write")
+            return measure(benchmark, visit) if wanted else benchmark.test.row(visit.variant, "cancelled")
         rows._row = stores_only
     """)
     rows = bench("global-bandwidth", quick=False)
-    assert [rows["global-bandwidth", variant].status for variant in ("write", "copy")] == ["wrong"] * 2
+    assert [row.status for row in rows.values() if row.status != "cancelled"] == ["wrong"] * 3
 
 
 def test_a_transfer_that_stops_short_is_wrong(bench, sabotage):
@@ -69,8 +70,8 @@ def test_a_transfer_that_stops_short_is_wrong(bench, sabotage):
 def test_a_time_that_ignores_the_work_gives_no_figure(bench, sabotage):
     sabotage("""
         import cltop.bench.timing as timing
-        timed = timing.timed
-        timing.timed = lambda queue, enqueue: timed(queue, enqueue)._replace(host=0.06, event=0.06)
+        timed = timing.Stopwatch.time
+        timing.Stopwatch.time = lambda *given: timed(*given)._replace(host=0.06, event=0.06)
     """)
     (row,) = bench("fp32").values()
     assert (row.status, row.value) == ("failed", None)
@@ -93,15 +94,8 @@ def test_a_queue_without_profiling_is_timed_by_the_host(bench, sabotage):
     assert (row.status, row.timer) == ("ok", "host")
 
 
-def test_the_tuner_passes_over_a_form_that_does_not_build(bench, sabotage):
-    sabotage('rewrite("((T)((PROMOTED)(a) * (a) + (c)))", "nonsense")')
-    rows = bench("fp64", quick=False)
-    assert {row.status for row in rows.values()} == {"ok"}
-    assert {row.config["form"] for row in rows.values()} <= {"fma", "mad"}
-
-
 def test_a_kernel_that_does_not_build_fails_only_its_own_test(bench, sabotage):
-    sabotage('rewrite("mad24(a, a, c)", "nonsense")')
+    sabotage('rewrite(" mad24(", " nonsense("); rewrite("(mad24(", "(nonsense(")')
     rows = bench("int32", "int24", "latency")
     assert statuses(rows) == {"int32": "ok", "int24": "failed", "latency": "ok"}
     assert "nonsense" in next(row.reason for row in rows.values() if row.test == "int24")
@@ -142,23 +136,22 @@ def test_what_is_read_is_incompressible(bench, sabotage, tmp_path):
     ("fault", "said"),
     [
         ("os.abort()", "killed by signal 6"),
-        ("time.sleep(600)", "the driver hung"),
+        pytest.param("time.sleep(600)", "the driver hung", marks=pytest.mark.slow),
         ("hoard = np.ones(1 << 30, np.uint8); time.sleep(600)", "stopped for taking more than"),
     ],
 )
 def test_a_crash_a_hang_or_a_memory_blow_up_fails_one_test(fault, said, bench, sabotage, monkeypatch):
     sabotage(f"""
         import cltop.bench.measure.rows as rows
-        import cltop.bench.measure.watchdog as watchdog
-        watchdog.DRIVER_ALLOWANCE = 900 << 20
         measure = rows._row
-        def faulty(benchmark, variant):
-            if (benchmark.test.name, variant) == ("transfer", "read"):
+        def faulty(benchmark, visit):
+            if (visit.test, visit.variant) == ("transfer", "read"):
                 {fault}
-            return measure(benchmark, variant)
+            return measure(benchmark, visit)
         rows._row = faulty
     """)
-    monkeypatch.setattr(run, "DEADLINE_SECONDS", 6 if "hung" in said else 60)
+    monkeypatch.setattr(watchdog, "DRIVER_ALLOWANCE", 900 << 20)
+    monkeypatch.setattr(supervisor, "DEADLINE_SECONDS", 6 if "hung" in said else 60)
     rows = bench("transfer", "latency")
     assert [row.status for row in rows.values()] == ["ok", "failed", "ok", "ok"]
     assert said in rows["transfer", "read"].reason

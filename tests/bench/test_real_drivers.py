@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from cltop.bench.catalogue import BY_NAME, DEFAULT, SWEEP, WIDTHS, lower_is_better
+from cltop.bench.catalogue import BY_NAME, DEFAULT, STRIDED, SWEEP, WIDTHS, lower_is_better
 from cltop.bench.families.latency import QUICK_BATCHES
 from cltop.bench.options import LEAST_MEMORY
 from support.drivers import REAL_DRIVERS
@@ -50,7 +50,7 @@ def test_memory_tests_keep_within_the_limit(use_driver, bench):
     limit = 16 << 20
     rows = bench("global-bandwidth", "local-bandwidth", "image-bandwidth", quick=False, memory_limit=limit)
     assert_honest(rows)
-    for variant in ("float", "float16", "write", "copy"):
+    for variant in ("float", "float16", "write", "copy", *STRIDED):
         row = rows["global-bandwidth", variant]
         assert row.config["working_set_bytes"] <= limit // 2
         assert any("may show a cache" in note for note in row.notes)
@@ -94,11 +94,24 @@ def test_rusticl_events_are_not_believed(use_driver, bench):
 
 def test_the_kernels_and_sizes_meant_for_gpus_compute_correctly(use_driver, bench, sabotage):
     use_driver("pocl")
-    sabotage("import cltop.bench.catalogue as catalogue; catalogue.is_cpu = lambda device: False")
+    sabotage("import cltop.model as model; model.Device.is_cpu = False")
     rows = bench("fp32", "int32", "global-bandwidth", "local-bandwidth", "image-bandwidth")
     assert [row.status for row in rows.values()] == ["ok"] * 5
     assert {row.config["work_group"] for row in rows.values()} == {256}
     assert rows["image-bandwidth", "float4"].config["pattern"] == "coalesced"
+
+
+@pytest.mark.slow
+def test_a_gpu_s_passes_over_memory_compute_correctly(use_driver, bench, sabotage):
+    use_driver("pocl")
+    sabotage("""
+        import cltop.model as model, cltop.bench.timing as timing
+        model.Device.is_cpu, timing.WARM_UP_SECONDS = False, 0.03
+    """)
+    rows = bench("global-bandwidth", "image-bandwidth", quick=False, memory_limit=LEAST_MEMORY)
+    assert_honest(rows)
+    assert not any("dropped" in row.config for row in rows.values())
+    assert {rows["global-bandwidth", v].status for v in ("write", "copy", *STRIDED, "sweep-1MiB")} == {"ok"}
 
 
 RECORD_PINS = """

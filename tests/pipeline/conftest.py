@@ -1,44 +1,59 @@
 import os
 import threading
+from textwrap import indent
 
 import pytest
 
-from cltop.bench.families.pipeline import run
-from cltop.bench.families.pipeline.protocol import Plan
+from cltop.bench.events import Measured
 from cltop.bench.options import Options
+from cltop.bench.run import run_benchmarks
 from cltop.probe.machine import probe_machine
+
+SMALL_PHOTO = """
+from cltop.bench.families.pipeline import benchmark, trial
+def plan(session):
+    if not session.quick:  # a baseline's
+        return trial.make_plan(session)
+    program = trial.Program(session, images={})
+    program.launch_pixels = 5000
+    return trial.Plan(program, "", {}, "", 1)
+benchmark.make_plan = plan
+"""
 
 
 @pytest.fixture
 def in_children(monkeypatch, tmp_path):
-    """Call with Python source, which every child then runs first."""
+    """Call with Python source, which every measuring child then runs first."""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
     def install(code):
-        (tmp_path / "sitecustomize.py").write_text(code)
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        with (tmp_path / "sitecustomize.py").open("a") as file:
+            file.write(f"import sys\nif 'cltop.bench.measure' in sys.orig_argv:{indent(code, '    ')}")
 
     return install
 
 
 @pytest.fixture
-def small_photo(monkeypatch):
+def small_photo(in_children):
     """Skips the trial of the device under test."""
-
-    def use(width=192, height=128, images=False):
-        plan = Plan(width=width, height=height, images=images, launch_pixels=5000)
-        monkeypatch.setattr(run, "ask_plan", lambda *_: plan)
-
-    return use
+    return lambda width=192, height=128, images=False: in_children(
+        SMALL_PHOTO.format(images, (width, height))
+    )
 
 
 @pytest.fixture
-def develop():
-    """Runs the pipeline on a device of this machine, and gives its rows by name."""
+def stages():
+    """Runs the pipeline on the first device of this machine, and yields its final rows."""
 
-    def rows(memory_limit=None, device=0):
+    def rows(memory_limit=None, cancel=None):
         snapshot = probe_machine(thorough=False)
         options = Options(("pipeline",), quick=True, memory_limit=memory_limit)
-        found = run.run_pipeline(snapshot, snapshot.devices[device], options, threading.Event())
-        return {row.variant: row for row in found}
+        events = run_benchmarks(snapshot, snapshot.devices[:1], options, cancel or threading.Event())
+        return (event.result for event in events if isinstance(event, Measured) and event.final)
 
     return rows
+
+
+@pytest.fixture
+def develop(stages):
+    return lambda memory_limit=None: {row.variant: row for row in stages(memory_limit)}

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import sys
-from collections import deque
-
-import pyopencl as cl
 
 from cltop.bench.families.pipeline.developer import Developer
 from cltop.bench.families.pipeline.program import Program
 from cltop.bench.families.pipeline.stages import STAGES
 from cltop.bench.families.pipeline.tiling import Room, cut
+from cltop.bench.measure.session import Session
+from cltop.bench.options import Options
+from cltop.opencl.attach import attach
+from cltop.probe.machine import probe_machine
 
 WIDTH, HEIGHT = 208, 144
 ROOMS = {
@@ -24,7 +25,7 @@ def digests(program, room):
     developer = Developer(program, WIDTH, HEIGHT)
     for stage in STAGES:
         tiles = cut(stage, WIDTH, HEIGHT, room)
-        deque(developer.run(stage, tiles, runs=1))
+        developer.run(stage, tiles, runs=1)
         yield (
             len(tiles),
             hashlib.sha256(developer.after.rows(0, developer.after.height).tobytes()).hexdigest(),
@@ -32,6 +33,6 @@ def digests(program, room):
 
 
 if __name__ == "__main__":
-    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-    program = Program(cl.CommandQueue(context), images=sys.argv[1] == "images")
+    device = probe_machine(thorough=False).devices[0]
+    program = Program(Session(attach(device.address), device, Options(())), images=sys.argv[1] == "images")
     print(json.dumps({name: list(digests(program, room)) for name, room in ROOMS.items()}))

@@ -2,16 +2,14 @@ import threading
 
 import pytest
 
-from cltop.bench.families.pipeline import baseline
-from cltop.bench.families.pipeline.ask import Stopped
-from cltop.bench.families.pipeline.protocol import Plan
+from cltop.bench import baseline
+from cltop.bench.catalogue import BY_NAME
 from cltop.bench.options import Options
-from cltop.model import Address, Device, Platform, Result, Snapshot, Stage
+from cltop.bench.supervisor import Supervisor
+from cltop.model import Address, Device, Platform, Snapshot, Stage
 from cltop.present import pipeline as display
 from cltop.probe.machine import probe_machine
 from support.drivers import BUNDLED, driver_environment, require
-
-PHOTO = Plan(width=96, height=64, images=True, launch_pixels=1)
 
 
 def device(name, *types, index=0):
@@ -38,32 +36,43 @@ def test_rivals_are_other_cpus_without_simulators_or_twins():
     ],
 )
 def test_the_fastest_that_is_right_and_beats_numpy_wins(names, winner, transfers, monkeypatch):
-    def ask_plan(rival, *_):
-        if rival.name == "crashes in trial":
-            raise Stopped
-        speedup = {"slow": 0.5, "good": 2, "best": 3}.get(rival.name, 9)
-        return Plan(width=6000, height=4000, images=False, launch_pixels=1, trial_speedup=speedup)
+    test = BY_NAME["pipeline"]
 
-    def ask_rows(rival, options, plan, cancel):
-        assert (plan.width, plan.height, plan.images) == (96, 64, False) and rival.name != "slow"
-        row = {"test": "pipeline", "unit": "ms"}
-        ms = 20 if rival.name == "fades" else 1
-        yield Result(
-            **row, variant="denoise", status="ok", value=ms, stage=Stage(baseline_ms=10, transfer_ms=2)
-        )
-        if rival.name == "crashes":
-            raise Stopped
-        if rival.name == "wrong":
-            yield Result(**row, variant="resize", status="wrong")
+    def rows(self, visits, photo=None):
+        name = self.device.name
+        for visit in visits:
+            if visit.variant == "trial":
+                speedup = {"slow": 0.5, "good": 2, "best": 3}.get(name, 9)
+                yield (
+                    test.row("trial", "failed")
+                    if name == "crashes in trial"
+                    else test.row("trial", "ok", value=speedup)
+                )
+                continue
+            assert photo == (None if name == "own" else (96, 64)) and name != "slow"
+            if visit.variant == "resize" and name in ("crashes", "wrong"):
+                yield test.row("resize", "wrong" if name == "wrong" else "failed")
+            else:
+                stage = Stage(baseline="numpy", baseline_ms=10, transfer_ms=2)
+                config = {"width": 96, "height": 64, "numpy_ms": 10}
+                yield test.row(
+                    visit.variant, "ok", value=20 if name == "fades" else 1, stage=stage, config=config
+                )
 
-    monkeypatch.setattr(baseline, "ask_plan", ask_plan)
-    monkeypatch.setattr(baseline, "ask_rows", ask_rows)
-    found = baseline.fastest_rival(
-        [device(name, "CPU") for name in names], Options(()), PHOTO, threading.Event(), transfers=transfers
-    )
-    assert found == (winner and (f"{winner}, CPU device {winner}:0", {"denoise": 3 if transfers else 1}))
+    monkeypatch.setattr(Supervisor, "rows", rows)
+    own = device("own", "CPU" if transfers else "GPU")
+    devices = (own, *(device(name, "CPU") for name in names))
+    snapshot = Snapshot(platforms=tuple(Platform(devices=(each,), driver=each.name) for each in devices))
+    supervisor = Supervisor(own, Options(()), threading.Event())
+    _, *steps = baseline.against_cpu(snapshot, supervisor, {"pipeline": ("denoise", "resize", "total")})
+    assert [final for _, final in steps] == [False, False, True, True, True]
+    total = steps[-1][0]
+    expected = (f"{winner}, CPU device {winner}:0", 6 if transfers else 2) if winner else ("numpy", 20)
+    assert (total.stage.baseline, total.stage.baseline_ms) == expected
+    assert total.notes == (() if winner else (baseline.RIVAL_NOTE, baseline.NUMPY_NOTE))
 
 
+@pytest.mark.slow
 def test_a_cpu_device_of_another_driver_is_the_baseline(tmp_path, monkeypatch, small_photo, develop):
     require(BUNDLED.exists(), "the bundled PoCL")
     rusticl = driver_environment("rusticl", tmp_path)

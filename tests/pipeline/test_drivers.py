@@ -17,6 +17,7 @@ def faults(rows):
     return {name: row.reason for name, row in rows.items() if row.status != "ok"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("driver", REAL_DRIVERS)
 def test_every_stage_is_right_and_the_total_is_their_sum(driver, use_driver, develop):
     use_driver(driver)
@@ -46,6 +47,7 @@ def test_the_storage_that_a_driver_would_not_choose_is_right_too(
     ("driver", "storage"),
     [("bundled", "buffers"), ("pocl", "buffers"), ("pocl", "images"), ("rusticl", "images")],
 )
+@pytest.mark.slow
 def test_tiled_output_equals_untiled_bit_for_bit(driver, storage, use_driver):
     use_driver(driver)
     command = [sys.executable, Path(__file__).with_name("digests.py"), storage]

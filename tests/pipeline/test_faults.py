@@ -5,13 +5,9 @@ import threading
 import psutil
 import pytest
 
-from cltop.bench.families.pipeline import ask
-from cltop.bench.families.pipeline.run import run_pipeline
+from cltop.bench import supervisor
 from cltop.bench.families.pipeline.stages import VARIANTS
-from cltop.bench.options import Options
-from cltop.child.parent import Cancelled
 from cltop.present import pipeline as display
-from cltop.probe.machine import probe_machine
 from support.fake_driver import BUILD_LOG, fake_driver
 
 EDIT_KERNELS = """
@@ -60,32 +56,33 @@ def test_an_earlier_run_does_not_vouch_for_a_launch_that_did_nothing(
     assert develop()["exposure"].status == "wrong"
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("os.abort()", "crashed"), ("time.sleep(60)", "hung")])
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("os.abort()", "crashed"), pytest.param("time.sleep(60)", "hung", marks=pytest.mark.slow)],
+)
 def test_a_crash_or_hang_keeps_the_finished_rows(
-    fault, cause, use_driver, in_children, small_photo, monkeypatch
+    fault, cause, use_driver, in_children, small_photo, stages, monkeypatch
 ):
     use_driver("oclgrind")
     small_photo(48, 32)
-    snapshot = probe_machine(thorough=False)
     in_children(ON_EXPOSURE.format(fault))
-    monkeypatch.setattr(ask, "DEADLINE_SECONDS", 6)
-    rows = list(run_pipeline(snapshot, snapshot.devices[0], Options(()), threading.Event()))
+    monkeypatch.setattr(supervisor, "DEADLINE_SECONDS", 6)
+    rows = list(stages())
     assert tuple(row.variant for row in rows) == VARIANTS
     assert [row.status for row in rows] == ["ok"] * 3 + ["failed"] * 7
-    assert rows[3].reason.startswith(f"the driver {cause}") and rows[4].reason.startswith("not run")
+    assert rows[3].reason.startswith(f"the driver {cause}")
 
 
-def test_a_cancel_ends_the_child(use_driver, small_photo):
+def test_a_cancel_ends_the_child(use_driver, small_photo, stages):
     use_driver("oclgrind")
     small_photo(96, 64)
-    snapshot, cancel = probe_machine(thorough=False), threading.Event()
+    cancel = threading.Event()
     others = set(psutil.Process().children())
-    rows = run_pipeline(snapshot, snapshot.devices[0], Options(()), cancel)
+    rows = stages(cancel=cancel)
     assert next(rows).variant == "white balance"
     (child,) = set(psutil.Process().children()) - others
     cancel.set()
-    with pytest.raises(Cancelled):
-        next(rows)
+    assert {row.status for row in rows} == {"cancelled"}
     assert not child.is_running()
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,10 +7,8 @@ from hypothesis import strategies as st
 
 from cltop.bench import memory
 from cltop.bench.families.pipeline import room, trial
-from cltop.bench.families.pipeline.protocol import Request
 from cltop.bench.families.pipeline.stages import STAGES
 from cltop.bench.families.pipeline.tiling import GRAIN, Room, cut
-from cltop.bench.options import Options
 from cltop.model import Device
 
 sides = st.integers(2, 60).map(lambda count: count * GRAIN)
@@ -55,8 +55,8 @@ def test_a_24_mp_photo_tiles_where_the_device_or_the_host_is_short(limits, free,
     for module in (room, memory):
         monkeypatch.setattr(module, "free_memory", lambda: free)
     ample = {"CL_DEVICE_GLOBAL_MEM_SIZE": 8 << 30, "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 2 << 30}
-    request = Request(Device(id="0:0", properties=ample | limits), Options(()))
-    cuts = room.tiles_by_stage(request, 6000, 4000, images=True)
+    session = SimpleNamespace(device=Device(id="0:0", properties=ample | limits), memory_limit=None)
+    cuts = room.tiles_by_stage(session, 6000, 4000, images=True)
     assert sum(len(tiles) > 1 for tiles in cuts) == tiled_stages
 
 

@@ -14,14 +14,20 @@ from cltop.bench.measure.programs import Template
 from cltop.bench.measure.sampling import LONGEST_LAUNCH
 from cltop.bench.measure.session import Array, Session
 from cltop.bench.measure.tuner import Axes, Config
-from cltop.bench.measure.workload import MOST_LAUNCHES, NoFigure, Shape, Workload, doubling
+from cltop.bench.measure.workload import (
+    CPU_VOLUME,
+    GPU_VOLUME,
+    MOST_LAUNCHES,
+    NoFigure,
+    Shape,
+    Workload,
+    doubling,
+)
 from cltop.bench.memory import MIB
 from cltop.text import size
 
 CONTIGUOUS_RUN_BYTES = 16 << 10  # of each stream, for one work-item
 STRIDE_BYTES = 128  # between two words of a strided row: a cache line or more on every device
-# One launch passes over its set until it has moved this much, so that the gaps between launches vanish.
-CPU_VOLUME, GPU_VOLUME = 1024 * MIB, 4096 * MIB
 # Over a larger set, a CPU's threads could be in step on different passes, and share each fetch.
 MOST_WRAPPED_ON_CPU = 16 * MIB
 OPERATIONS = {"write": "WRITE", "strided-write": "WRITE", "copy": "COPY"}  # every other row reads

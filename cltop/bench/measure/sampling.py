@@ -149,11 +149,12 @@ class Sampler:
 
     def scales(self, shape: Shape, seconds: float) -> bool:
         """Whether a quarter of the work takes clearly less than the `seconds` that all of it took."""
-        quarter = self.run(shape.quarter()).seconds
+        less = self.workload.quarter(shape)
+        quarter = self.run(less).seconds
         if quarter < seconds * SCALED_SHARE:
             return True
         # The machine may have got busier since, so compare the best of both under the same conditions.
-        pairs = [(self.run(shape).seconds, self.run(shape.quarter()).seconds) for _ in range(SCALING_TRIES)]
+        pairs = [(self.run(shape).seconds, self.run(less).seconds) for _ in range(SCALING_TRIES)]
         wholes, quarters = zip(*pairs, strict=True)
         return bool(min(quarter, *quarters) < min(wholes) * SCALED_SHARE)
 

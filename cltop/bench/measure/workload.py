@@ -10,6 +10,8 @@ from cltop.bench.measure.session import Array
 from cltop.model import Status
 
 MOST_LAUNCHES = 64
+# One launch passes over its set until it has moved this many bytes, so that gaps between launches vanish.
+CPU_VOLUME, GPU_VOLUME = 1 << 30, 4 << 30
 
 
 class NoFigure(Exception):
@@ -74,6 +76,10 @@ class Workload(ABC):
     @abstractmethod
     def describe(self, shape: Shape) -> dict[str, Any]:
         """For the result's `config`."""
+
+    def quarter(self, shape: Shape) -> Shape:
+        """A quarter of the work, which must take clearly less time."""
+        return shape.quarter()
 
     def review(self, shape: Shape, seconds: float) -> None:  # noqa: B027 - most have nothing to add
         """Raise NoFigure if this right answer in this time still makes no honest rate."""
