@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cltop.machine.events import Sampled
 from cltop.machine.file import FileMachine
 from cltop.model import Device, PcieLink, Platform, Process, Reading, Snapshot
-from cltop.tui.widgets.plot import Curve, plots
+from cltop.tui.widgets.plot import PlotLine, plots
 from support.dashboard import dashboard
 
 HASHCAT = Process(900, "hashcat", 80, 1 << 20, "root", "/opt/hashcat/bin/hashcat -m 0 [b]list")
@@ -110,7 +110,7 @@ async def test_this_machines_processor(use_driver):
 
 
 def draw(*series, width=40, height=8, start=-30, end=0):
-    made = [Curve("Heat", points, "{:.0f}°".format, limit=80) for points in series]
+    made = [PlotLine("Heat", points, "{:.0f}°".format, limit=80) for points in series]
     return [line.plain for line in plots(made, width, height, start=start, end=end)]
 
 

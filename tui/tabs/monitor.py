@@ -22,7 +22,7 @@ from cltop.tui.tabs.base import SheetTab
 from cltop.tui.views.blocks import block_entries
 from cltop.tui.widgets.canvas import Canvas
 from cltop.tui.widgets.cells import MUTED, paragraph, text
-from cltop.tui.widgets.plot import Curve, plots
+from cltop.tui.widgets.plot import PlotLine, plots
 
 PLOT_STYLES = ("$primary", "$secondary", "$error", "$warning", "$success")
 SPANS = (60, 300, 600)  # seconds
@@ -82,7 +82,7 @@ class MonitorTab(SheetTab):
             points = [(age, gauge.read(reading)) for age, reading in recent]
             if any(value is not None for _, value in points):
                 curves.append(
-                    Curve(gauge.name, points, gauge.spell, style, gauge.limit(now), gauge.remark(now))
+                    PlotLine(gauge.name, points, gauge.spell, style, gauge.limit(now), gauge.remark(now))
                 )
             else:
                 missing.append(gauge.name.lower())

@@ -23,7 +23,7 @@ MISSED_POINTS = 3  # a longer silence is drawn as a gap
 
 
 @dataclass(frozen=True)
-class Curve:
+class PlotLine:
     name: str
     points: Sequence[Point]  # the oldest first
     spell: Callable[[float], str]
@@ -32,11 +32,11 @@ class Curve:
     remark: str = ""  # stands behind the latest value
 
 
-Series = Curve
+Series = PlotLine
 
 
 class _Plot:
-    def __init__(self, curve: Curve, start: float) -> None:
+    def __init__(self, curve: PlotLine, start: float) -> None:
         self.curve = curve
         self.points = [point for point in curve.points if point[0] >= start]
         self.values = [value for _, value in self.points if value is not None]
@@ -69,7 +69,9 @@ class _Plot:
         return labels
 
 
-def plots(curves: Sequence[Curve], width: int, height: int, *, start: float, end: float) -> Iterator[Content]:
+def plots(
+    curves: Sequence[PlotLine], width: int, height: int, *, start: float, end: float
+) -> Iterator[Content]:
     """A curve that does not change takes one line; the others share the rest. An `end` of 0 reads `now`."""
     parts = [_Plot(each, start) for each in curves]
     varying = [part for part in parts if part.varies]
