@@ -106,6 +106,7 @@ def test_an_error_follows_its_device_through_a_merge(text, machine):
         "Agent 1\n  Name: gfx1031\n  Device Type:   GPU\n  Compute Unit:  40\n  Device Name: x\n",
         "Number of platforms: 1\nPlatform name: Acme\nNumber of devices: 1\nDevice name: Wren\n",
         "Platform Name: Acme\nPlatform Vendor: Acme\nDevice Name: Wren\nDevice Vendor: Acme\n",
+        "Platform #0: Acme\nVendor: Acme\nDevices: 1\n",
         "CL_PLATFORM_NAME = Acme\nCL_PLATFORM_VERSION = OpenCL 1.2\nCL_DEVICE_NAME = Wren\n",
         "Device Name   Wren\nBoard   X\nShaders   512\nMemory Bus   64\nDriver Version   1.0\nLoad   3\n",
     ],
@@ -113,6 +114,21 @@ def test_an_error_follows_its_device_through_a_merge(text, machine):
 def test_another_program_is_not_cut_off_clinfo(machine, output):
     with pytest.raises(InputError, match="nothing in it is recognisable"):
         machine(output)
+
+
+def test_rocminfo_after_amd_clinfo_adds_nothing(machine):
+    rocminfo = "ROCk module is loaded\nAgent 1\nName: Tortoise\nDevice Type: CPU\nAgent 2\nName: gfx1031\n"
+    for ending in ("Number of devices: 0\n", f"{AMD_DEVICE}ERROR: clBuildProgram(-11)\n"):
+        clinfo = AMD_HEAD.format(1, "") + ending
+        assert machine(clinfo + rocminfo) == machine(clinfo)
+
+
+def test_a_run_without_the_device_is_not_hidden_by_one_with_it(text, machine):
+    none = "Number of platforms 1\nPlatform Name Acme OpenCL\nPlatform Vendor A\n"
+    snapshot = machine(
+        f"{none}Platform Name Acme OpenCL\nNumber of devices 0\n$ sudo clinfo\n{text('clinfo.txt')}"
+    )
+    assert "Acme OpenCL has no device in one run" in snapshot.notes[-1]
 
 
 def test_an_older_snapshot_keeps_its_cut(text, machine):

@@ -120,3 +120,15 @@ def test_the_real_hashcat_without_a_driver(machine, tmp_path, monkeypatch):
     (transcript,) = machine(hashcat_info(tmp_path)).transcripts
     assert (transcript.lists_all, transcript.opencl_available) == (True, False)
     assert transcript.errors[0].code == "CL_PLATFORM_NOT_FOUND_KHR"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "clGetDeviceIDs(): CL_DEVICE_NOT_FOUND\n**No devices found/left**",
+        "ERROR: clGetDeviceIDs() : -1 : CL_DEVICE_NOT_FOUND\nERROR: No devices found/left",
+    ],
+)
+def test_no_device_left(machine, said):
+    (transcript,) = machine(f"hashcat (v3.00) starting...\n{said}\n").transcripts
+    assert (transcript.errors[0].code, transcript.opencl_available) == ("CL_DEVICE_NOT_FOUND", False)

@@ -6,16 +6,28 @@ import pytest
 from msgspec.structs import replace
 
 from cltop.formats import snapshot_json
-from cltop.model import Finding
+from cltop.model import Finding, Verdict
 from cltop.present.export import render
 
 QUOTED = ("Number of platforms 0", "[opencl_init] FINALLY: opencl is NOT AVAILABLE on this system.")
-FINDING = Finding(code="a-fault", severity="error", message="It failed: x_y.", evidence=QUOTED, device="0:1")
+FINDING = Finding(
+    code="a-fault",
+    severity="error",
+    message="It failed: x_y.",
+    fix="# Try:\nexport A=1",
+    evidence=QUOTED,
+    device="0:1",
+)
 
 
 @pytest.fixture(scope="module")
 def snapshot(text, machine):
-    return replace(machine(text("clinfo.txt", "clpeak.txt")), findings=(FINDING,))
+    opened = machine(text("clinfo.txt", "clpeak.txt"))
+    verdict = Verdict(
+        app="darktable", app_version="5.4.1", usable=False, rule="It is off.", change="Set a_b."
+    )
+    opened = opened.with_device(replace(opened.devices[0], verdicts=(verdict,)))
+    return replace(opened, findings=(FINDING,), variables={"RUSTICL_ENABLE": "acme"})
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +51,7 @@ def test_the_compact_json_is_the_snapshot(snapshot, machine):
 
 
 def as_a_page_shows_it(report):
-    report = re.sub(r"(?m)^(#+ |- |```.*|\| ---.*)|</?\w+>|\*\*|\\(?=\W|_)", "", report)
+    report = re.sub(r"(?m)^(##+ | *- |```.*|\| ---.*)|</?\w+>|\*\*|\\(?=\W|_)", "", report)
     return re.sub(r"(?m)^\| (.*) \|$", lambda row: row[1].replace(" | ", "\t"), report)
 
 
@@ -47,10 +59,12 @@ def as_a_page_shows_it(report):
 def test_from_its_text_alone(snapshot, visible, machine, copied):
     opened = machine(copied(visible))
     assert [(p.name, len(p.devices)) for p in opened.platforms] == [("Acme OpenCL", 2), ("Idle", 0)]
-    assert opened.findings == (replace(FINDING, evidence=()),)
-    assert len(opened.notes) == 1 and "rounded" in opened.notes[0]
+    assert opened.findings == (FINDING,)
+    assert (opened.notes[:-1], "rounded" in opened.notes[-1]) == (snapshot.notes, True)
+    assert (opened.system, opened.variables) == (snapshot.system, snapshot.variables)
+    assert opened.devices[0].verdicts == snapshot.devices[0].verdicts != ()
     read, true = opened.devices[0], snapshot.devices[0]
-    assert (len(read.properties) > 15, read.errors) == (True, true.errors)
+    assert (read.properties.keys(), read.errors) == (true.properties.keys(), true.errors)
     for name, value in read.properties.items():
         expected = sorted(true.extensions) if name == "CL_DEVICE_EXTENSIONS" else true.properties[name]
         assert value == (pytest.approx(expected, rel=1e-3) if type(expected) is int else expected), name

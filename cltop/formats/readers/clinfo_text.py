@@ -31,6 +31,9 @@ _WHOLE = re.compile(
     r"(?:Yes|(?:No|in) platform|iB\)|MHz|\.\d\)|Profile\s+OpenCL \d\.\d|(?:platforms|devices):?\s+0)$"
 )
 _LISTED = re.compile(r"^(?:Platform #\d+|[-+`| ]*Device #\d+): (.*)\n", re.MULTILINE)
+_LIST_WITH_FIELDS = re.compile(
+    r"\APlatform #\d+: .*\n(?:.*Device #\d+: .*\n)?\w[\w ]{2,30}:\s"
+)  # another program's
 _RANGE = re.compile(r"(\d\d?)(?:-(\d\d?))?")
 _CALL = re.compile(r"(cl[A-Z]\w+\(NULL, [^)]*\)(?: \[\w+\])?)[ |]+(.+)")
 _LAST_CALL = "clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL)"
@@ -47,15 +50,17 @@ _ERRORS = {
 def read(text: str) -> Iterator[Snapshot]:
     for dump in split_dumps(text, _BOUNDARY):
         if _AMD_ONLY.search(dump):
-            yield from _Text(AMD).read(dump)
+            yield from _Dump(AMD).read(dump)
         # clinfo puts no colon after a label; rocminfo and many others do. A single line is a stray label.
         elif not _COLON.match(dump) and ("\n" in dump.rstrip() or _COUNT.match(dump.rstrip())):
-            yield from _Text(CLINFO).read(dump)
+            yield from _Dump(CLINFO).read(dump)
 
 
 def read_list(text: str) -> Iterator[Snapshot]:
     """clinfo -l, which has only names."""
     for listed in split_dumps(text, _LIST_BOUNDARY):
+        if _LIST_WITH_FIELDS.search(listed):
+            continue
         run = Run("clinfo")
         for line in _LISTED.finditer(listed + "\n"):
             if line[0].startswith("Platform"):
@@ -68,7 +73,7 @@ def read_list(text: str) -> Iterator[Snapshot]:
         yield run.snapshot()
 
 
-class _Text:
+class _Dump:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._listing = Listing(layout.tool)

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 from cltop.errors import InputError
 from cltop.model import Snapshot
 
-from .clpeak_results import Measured, skipped_note
+from .clpeak_results import ClpeakDevice, skipped_note
 from .draft import Draft, Run
 
 XML_SIGN = r"(?:<\?xml [^>\n]{0,80}>\s?)?<clpeak[ >]"
@@ -23,17 +23,17 @@ _DEEPEST = 20  # clpeak nests five elements
 _IDENTITY = ("backend", "platform", "device", "driver")
 
 
-class _File:
+class _ClpeakFile:
     def __init__(self, system: str, version: str, major: int) -> None:
         self._run = Run("clpeak", system={"os": system} if system else {})
         self._version, self._major = version, major
         self._platforms: dict[str, Draft] = {}
-        self._devices: list[Measured] = []
+        self._devices: list[ClpeakDevice] = []
         self._skipped: list[str] = []
 
-    def add_device(self, back_end: str, platform: str, name: str, driver: str) -> Measured:
+    def add_device(self, back_end: str, platform: str, name: str, driver: str) -> ClpeakDevice:
         described = {"CL_DEVICE_NAME": name.strip(), "CL_DRIVER_VERSION": driver.strip()}
-        device = Measured(Draft({k: v for k, v in described.items() if v}), self._major, self._version)
+        device = ClpeakDevice(Draft({k: v for k, v in described.items() if v}), self._major, self._version)
         if back_end != "OpenCL":
             self._skipped.append(back_end)
             return device
@@ -58,12 +58,12 @@ class _File:
         return self._run.snapshot()
 
 
-def _add_property(device: Measured, label: str, value: str) -> None:
+def _add_property(device: ClpeakDevice, label: str, value: str) -> None:
     if not device.describe(label, value):
         device.device.unknown_lines.append(f"{label}: {value}")
 
 
-def _add_result(device: Measured, test: str, metric: str, figure: str, about: Mapping[str, Any]) -> None:
+def _add_result(device: ClpeakDevice, test: str, metric: str, figure: str, about: Mapping[str, Any]) -> None:
     status, reason, unit = (str(about.get(key, "")) for key in ("status", "reason", "unit"))
     if not device.add(test, metric, figure, status, reason):
         device.device.unknown_lines.append(
@@ -76,7 +76,9 @@ def read_xml(text: str) -> Iterator[Snapshot]:
     for document in _XML_DOCUMENT.split(text)[1:]:
         events = list(_xml_events(document))
         root = events[0][1].attrib if events else {}
-        file = _File(root.get("os", ""), root.get("clpeak_version", ""), 2 if "format_version" in root else 1)
+        file = _ClpeakFile(
+            root.get("os", ""), root.get("clpeak_version", ""), 2 if "format_version" in root else 1
+        )
         _walk(events, file)
         yield file.snapshot(whole=len(events) > 1 and events[-1][1] is events[0][1])
 
@@ -94,7 +96,7 @@ def _xml_events(document: str) -> Iterator[tuple[str, Element]]:
                 yield event
 
 
-def _walk(events: list[tuple[str, Element]], file: _File) -> None:
+def _walk(events: list[tuple[str, Element]], file: _ClpeakFile) -> None:
     platform = ""
     device = None
     test: Element | None = None
@@ -126,11 +128,11 @@ def _walk(events: list[tuple[str, Element]], file: _File) -> None:
 
 def read_json(text: str) -> Iterator[Snapshot]:
     text = _NOT_A_NUMBER.sub(r'\1"\2"', text)  # clpeak prints these bare
-    file = _File(_json_text(text, "os"), _json_text(text, "clpeak_version"), 2)
+    file = _ClpeakFile(_json_text(text, "os"), _json_text(text, "clpeak_version"), 2)
     described, _ = _json_items(text, "devices")
     entries, whole = _json_items(text, "entries")
     properties = {_identity(item): item.get("props") for item in described}
-    devices: dict[tuple[str, ...], tuple[Measured, set[tuple[str, str]]]] = {}
+    devices: dict[tuple[str, ...], tuple[ClpeakDevice, set[tuple[str, str]]]] = {}
     for entry in entries:
         identity, row = _identity(entry), (str(entry.get("test", "")), str(entry.get("metric", "")))
         # Identical devices share one identity, and a repeated row is where the next begins.
@@ -148,7 +150,7 @@ def _identity(item: dict[str, Any]) -> tuple[str, ...]:
     return tuple(str(item.get(key, "")) for key in _IDENTITY)
 
 
-def _json_device(file: _File, identity: tuple[str, ...], properties: Any) -> Measured:
+def _json_device(file: _ClpeakFile, identity: tuple[str, ...], properties: Any) -> ClpeakDevice:
     device = file.add_device(*identity)
     for item in properties[:20] if isinstance(properties, list) else ():
         if isinstance(item, dict):

@@ -58,7 +58,7 @@ _ZERO_COPY_FACTOR = 3  # as clpeak 2 has it
 
 
 @dataclass
-class Measured:
+class ClpeakDevice:
     """One device's part of a clpeak run."""
 
     device: Draft

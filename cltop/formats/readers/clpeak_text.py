@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cltop.model import Snapshot
 
-from .clpeak_results import TESTS, Measured, skipped_note
+from .clpeak_results import TESTS, ClpeakDevice, skipped_note
 from .draft import Draft, Run
 from .paste import canonical, split_lines, squeeze
 
@@ -89,7 +89,7 @@ class _DeviceText:
         run.errors.resume()
         self._latest: tuple[str, str, str] | None = None  # the test, metric and text of the last figure
         self.draft = Draft({"CL_DEVICE_NAME": name})
-        self.measured = Measured(self.draft, major)
+        self.measured = ClpeakDevice(self.draft, major)
         self.system: dict[str, str] = {}
         self._heading = ""
         self._unknown: list[str] = []

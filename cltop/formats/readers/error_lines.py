@@ -14,7 +14,7 @@ BUILD = "clBuildProgram"
 LONGEST = 500
 
 # AMD's clinfo and clpeak give a number, hashcat a name.
-_CALL = re.compile(r"(?:[\w ()]{1,40}: ?){0,3}(cl[A-Z]\w{1,60}) ?\((?:(-\d{1,6})\)|\): (CL_\w+|-?\d{1,6}))")
+_CALL = re.compile(r"(?:[\w ()]{1,40}: ?){0,3}(cl[A-Z]\w{1,60}) ?\((?:(-\d{1,6})\)|\) ?: (CL_\w+|-?\d{1,6}))")
 _BUILD_LOG = re.compile(r"=== CL_PROGRAM_BUILD_LOG ===|Build Log: ?(.*)")
 _BUILD_FAILED = re.compile(
     r"failed to compile program|could not build program|Kernel .* build failed|compilation failed with"
@@ -22,9 +22,11 @@ _BUILD_FAILED = re.compile(
 _TROUBLE = re.compile(
     r"(?i:\b(?:dl)?error ?:|^error\b ?[(\[]|\bfatal:|\bfailed(?:[:!.]?$|[:!]| (?:to|with|for|\())"
     r"|cannot (?:open|allocate)|unable to (?:open|load)|permission denied|no such file|undefined symbol"
-    r"|segmentation fault|core dumped|small BAR)"
+    r"|segmentation fault|core dumped|small BAR|resizable BAR not|unsupported HSA device"
+    r"|HSA_OVERRIDE_GFX_VERSION.* invalid|could not create top dir|^failed creating|error relocating"
+    r"|registered more than once|version `\w+_[\d.]+' not found)"
     r"|\| +ERROR \||: error -\d+$|^Abort was called|^terminate called|^Memory access fault"
-    r"|^\w+\(\): |^ATTENTION!|^No devices found/left"  # hashcat
+    r"|^\w+\(\): |^ATTENTION!|No devices found/left"  # hashcat
     r"|^\[[\w ]{3,50}\] .*(?:could not|couldn't|can't|failed|\berror\b|no working opencl)"  # darktable
 )
 # Steps that darktable tries before another one, and people's own sentences.

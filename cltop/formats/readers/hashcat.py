@@ -20,11 +20,12 @@ SIGN = (
 
 _BOUNDARY = re.compile(r"^(?=hashcat \(v?\d[^\s)]*\) starting)", re.MULTILINE)
 _WHOLE = re.compile(r"(?:MCU|skipped\.?|(?:left|found)\.|:[0-9a-f]{2}\.\d| KB|block\))$")
+_NOTHING_LEFT = re.compile("No devices found/left|ATTENTION! No .*platform found")
 _BANNER = re.compile(r"hashcat \(v?(\d[^\s)]*)\) starting")
 _SECTION = re.compile(r"(OpenCL|CUDA|HIP|Metal|System|Environment) Info:|(CUDA|HIP|METAL) API \(")
 _PLATFORM = re.compile(
     r"(?:OpenCL )?Platform ID #\d+|OpenCL API \((?P<version>.*)\) - Platform #\d+ \[(?P<vendor>.*)\]"
-    r"|OpenCL Platform #\d+: (?P<maker>.*?)(?:, skipped.*)?"
+    r"|(?:# )?OpenCL Platform #\d+: (?P<maker>.*?)(?:, skipped.*)?"
 )
 _HEADING = re.compile(r"(?:Backend )?Device ID #(\d{1,6})(?: \(Alias: #(\d{1,6})\))?")
 _FIELD = re.compile(r"([A-Z][A-Za-z.() ]{2,22}?)[.… ]*: ?(.*)")
@@ -197,10 +198,7 @@ class _Start:
         ]
         none = any(error.code == "CL_PLATFORM_NOT_FOUND_KHR" for error in run.errors.lines.values())
         run.said["lists_all"] = none or self._listing
-        if any(
-            error.line.startswith(("No devices found/left", "ATTENTION! No"))
-            for error in run.errors.lines.values()
-        ):
+        if any(_NOTHING_LEFT.search(error.line) for error in run.errors.lines.values()):
             run.said["opencl_available"] = False
         if missing := self._missing(loose):
             run.note_cut_off(missing)

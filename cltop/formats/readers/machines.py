@@ -45,6 +45,10 @@ def _read_json(text: str) -> Iterator[Snapshot]:
             yield from clinfo_json.read(document)
 
 
+def _page_text(text: str) -> Iterator[Snapshot]:
+    return iter(())
+
+
 # A reader's stretch runs from a line that starts with its sign to the next sign of another reader.
 READERS: dict[Reader, str] = {
     opencl_benchmark.read: opencl_benchmark.SIGN,
@@ -55,6 +59,8 @@ READERS: dict[Reader, str] = {
     clpeak_text.read: clpeak_text.SIGN,
     clpeak_files.read_xml: clpeak_files.XML_SIGN,
     darktable_log.read: darktable_log.SIGN,
+    # rocminfo often follows AMD's clinfo in a post, and has some of its labels.
+    _page_text: r"ROCk module |HSA (?:System Attributes|Agents)$|Agent \d+$",
     _read_json: r'\{\s?"',
 }
 _SIGNS = re.compile("^(?:" + "|".join(f"({sign})" for sign in READERS.values()) + ")", re.MULTILINE)
@@ -104,7 +110,7 @@ def _with_errors(run: Snapshot, found: list[ErrorLine]) -> Snapshot:
         if not (first := next((error for error in found if error.call), None)):
             return run
         tool = (
-            "AMD clinfo" if first.line.startswith("ERROR") else "hashcat" if "()" in first.line else "clpeak"
+            "hashcat" if "()" in first.line else "AMD clinfo" if first.line.startswith("ERROR") else "clpeak"
         )
         none = first.code == "CL_PLATFORM_NOT_FOUND_KHR"
         run = replace(run, tools=(tool,), transcripts=(Transcript(tool=tool, lists_all=none),))
@@ -153,7 +159,7 @@ def _stretches(text: str) -> Iterator[tuple[Reader, str]]:
 
 
 def _tool_stretches(text: str) -> Iterator[tuple[Reader, str]]:
-    readers: list[Reader] = [lambda page_text: iter(()), *READERS]
+    readers: list[Reader] = [_page_text, *READERS]
     current, start = 0, 0
     for sign in _SIGNS.finditer(text):
         if sign.lastindex and sign.lastindex != current:

@@ -165,6 +165,16 @@ def _repeats(runs: Sequence[Snapshot]) -> Iterator[str]:
     """Says where one run of a tool hides what another printed."""
     if len({run.tools for run in runs}) == len(runs):
         return
+    listed = [
+        platform
+        for run in runs
+        if any(one.lists_all for one in run.transcripts)
+        for platform in run.platforms
+    ]
+    offering = {platform.name for platform in listed if platform.devices}
+    empty = {platform.text("CL_PLATFORM_NAME") for platform in listed if not platform.devices}
+    for name in sorted(offering & empty):
+        yield f"{name} has no device in one run and some in another, as with and without sudo."
     seen: dict[tuple[object, ...], object] = {}
     for run in runs:
         said = dict(_statements(run))

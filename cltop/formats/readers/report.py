@@ -5,7 +5,7 @@ A report ends with its snapshot's JSON. Where that is missing, the visible text 
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from cltop.bench.catalogue import TESTS
 from cltop.errors import InputError
 from cltop.formats import snapshot_json
-from cltop.model import Device, Finding, Platform, Result, Snapshot, Transcript
+from cltop.model import Device, Finding, Platform, Result, Snapshot, Transcript, Verdict
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
+from cltop.opencl.constant_words import constant_words
 from cltop.opencl.property import Kind, Property
 
 from .clinfo_values import parse
@@ -27,9 +28,14 @@ _CLOSING = re.compile(r"left out of this report.*\n?")
 _JSON = re.compile(r'^\{"format":\s?"cltop"', re.MULTILINE)
 _CELLS = re.compile(r" *(?<!\\)\| *|\t")
 _ID = re.compile(r"\d{1,6}:\d{1,6}")
-_DEVICE = re.compile(r"(?:#+ )?Device (\d+:\d+): .*")
+_DEVICE = re.compile(r"Device (\d+:\d+): .*")
 _PLATFORM = re.compile(r"Platform (.*), with \d+ devices?:")
 _FINDING = re.compile(r"\**(Error|Warning|Info)\** \(([\w-]+)(?:, device (\d+:\d+))?\): (.*)")
+_VERDICT = re.compile(r"([a-z]+)(?: (\d\S*))?(, [^:]{1,40})?: (yes|no|cannot tell)(?: \(\w+\))?")
+_FACT = re.compile(r"(Date|OS|Kernel|Architecture|Distribution): (.*)|The (?!data cannot).*\.")
+_VARIABLE = re.compile(r"([A-Za-z_]\w*)=(.*)")
+_VERSION = re.compile(r"(\d{1,3})\.(\d{1,3})\.(\d{1,4})")
+_MARKUP = re.compile(r"</?(?:details|summary)>|^(?:#{2,3}|[-*•]) |^text$")
 _RESULT = re.compile(r"(\d[\d,]{0,20}(?:\.\d{1,20})?) (\S+)")
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ([KMGTP]i)?B")
 _BUNDLED = " (bundled with cltop)"
@@ -46,7 +52,7 @@ _BY_LABEL = {(entry.group, entry.label): entry for entry in DEVICE_PROPERTIES}
 _PLATFORM_LABELS = {(entry.group, entry.label): entry for entry in PLATFORM_PROPERTIES}
 _ROUNDED = (
     "This report has no whole snapshot at its end, so its text was read: sizes and results are rounded, "
-    "and checks, fixes and the pipeline are left out."
+    "and the checks, the pipeline and a burn-in are left out."
 )
 
 
@@ -68,7 +74,7 @@ def read(text: str) -> Iterator[Snapshot]:
         with suppress(InputError):  # someone cut or edited it
             yield snapshot_json.loads(text[data.start() :])
             return
-    report = _Text()
+    report = _VisibleText()
     for line in split_lines(text[: data.start()] if data else text)[0]:
         report.take(line)
     yield report.snapshot(text)
@@ -78,39 +84,100 @@ def _unescaped(text: str) -> str:
     return html.unescape(re.sub(r"\\(\W|_)|`", r"\1", text))
 
 
-class _Text:
+class _VisibleText:
     def __init__(self) -> None:
         self._devices: dict[str, Draft] = {}
         self._platforms: list[tuple[str, Draft]] = []
         self._homes: dict[str, str] = {}  # by the first half of an id, the platform's name
         self._findings: list[Finding] = []
         self._results: dict[str, dict[tuple[str, str, str], Result]] = {}
+        self._facts: dict[str, str] = {}
+        self._notes: list[str] = []
+        self._variables: dict[str, str] = {}
         self._id = self._group = ""
         self._owner: Draft | None = None
         self._header: list[str] = []
+        self._take_next: Callable[[str], None] | None = self._take_fact  # for lines of no form of their own
 
     def take(self, line: str) -> None:
+        bare = _MARKUP.sub("", line)
+        if not bare or self._take_heading(_unescaped(bare)):
+            return
         cells = _CELLS.split(line)
         if cells[0] in ("Id", "Test") and cells[1:]:
-            self._header, self._group = cells, ""
-        elif cells[1:] and not self._group and self._header:
+            self._header, self._group, self._take_next = cells, "", None
+        elif self._take_next:
+            self._take_next(bare)
+        elif cells[1:] and not self._group:
             self._take_row(dict(zip(self._header, map(_unescaped, cells), strict=False)))
-        elif (found := _DEVICE.fullmatch(line)) and found[1] in self._devices:
-            self._id, self._owner, self._group = found[1], self._devices[found[1]], ""
-        elif found := _PLATFORM.fullmatch(_unescaped(line)):
-            self._id, self._owner, self._group = "", Draft(), ""
-            self._platforms.append((found[1], self._owner))
-        elif line.lstrip("# ") in ("Platforms and drivers", "ICD loader:"):
-            self._id, self._owner, self._group = "", None, ""
-        elif found := _FINDING.fullmatch(_unescaped(line)):
-            severity: Any = found[1].lower()
-            self._findings.append(
-                Finding(code=found[2], severity=severity, message=found[4], device=found[3] or "")
-            )
         elif re.fullmatch(r"\[[\w -]+\]", line):
             self._group = line[1:-1]
         elif self._owner and self._group and ": " in line:
             self._take_property(self._owner, *line.split(": ", 1))
+
+    def _take_heading(self, line: str) -> bool:
+        if (found := _DEVICE.fullmatch(line)) and found[1] in self._devices:
+            self._begin(found[1], self._devices[found[1]])
+        elif found := _PLATFORM.fullmatch(line):
+            self._platforms.append((found[1], platform := Draft()))
+            self._begin("", platform)
+        elif line in ("Findings", "Platforms and drivers", "ICD loader:"):
+            self._begin("", None)
+        elif found := _FINDING.fullmatch(line):
+            severity: Any = found[1].lower()
+            self._findings.append(
+                Finding(code=found[2], severity=severity, message=found[4], device=found[3] or "")
+            )
+            self._take_next = None
+        elif line in ("Fix:", "Evidence") and self._findings and not self._owner:
+            self._take_next = self._take_fix if line == "Fix:" else self._take_evidence
+        elif line.startswith("Variables that "):
+            self._take_next = self._take_variable
+        elif self._id and self._owner and not self._group and (found := _VERDICT.fullmatch(line)):
+            usable = {"yes": True, "no": False}.get(found[4])
+            verdict = Verdict(
+                app=found[1], app_version=found[2] or "", usable=usable, rule="", observed=bool(found[3])
+            )
+            self._owner.verdicts.append(verdict)
+            self._take_next = self._take_rule
+        else:
+            return False
+        return True
+
+    def _begin(self, device_id: str, owner: Draft | None) -> None:
+        self._id, self._owner, self._group, self._take_next = device_id, owner, "", None
+
+    def _take_fact(self, line: str) -> None:
+        if (found := _FACT.fullmatch(_unescaped(line))) and found[1]:
+            self._facts[found[1].lower()] = found[2]
+        elif found:
+            self._notes.append(found[0])
+
+    def _take_fix(self, line: str) -> None:
+        self._findings[-1] = replace(
+            self._findings[-1], fix=f"{self._findings[-1].fix[:4000]}\n{line}".lstrip()
+        )
+
+    def _take_evidence(self, line: str) -> None:
+        self._findings[-1] = replace(self._findings[-1], evidence=(*self._findings[-1].evidence[:99], line))
+
+    def _take_variable(self, line: str) -> None:
+        if found := _VARIABLE.fullmatch(line):
+            self._variables[found[1]] = found[2]
+        else:
+            self._take_next = None
+
+    def _take_rule(self, line: str) -> None:
+        """The line under a verdict, and then what changes it, if that follows."""
+        verdicts, said = self._devices[self._id].verdicts, _unescaped(line)
+        if not verdicts[-1].rule:
+            verdicts[-1] = replace(verdicts[-1], rule=said)
+            return
+        self._take_next = None
+        if said.startswith("To change it: "):
+            verdicts[-1] = replace(verdicts[-1], change=said.partition(": ")[2])
+        else:
+            self.take(line)
 
     def _take_row(self, row: dict[str, str]) -> None:
         if _ID.fullmatch(row.get("Id", "")):
@@ -154,7 +221,12 @@ class _Text:
             title = self._homes.get(str(number)) or described.get(number, ("",))[0]
             draft = next((draft for name, draft in self._platforms if name == title), Draft())
             devices = tuple(
-                Device(id=key, results=tuple(self._results.get(key, {}).values()), **device.described())
+                Device(
+                    id=key,
+                    results=tuple(self._results.get(key, {}).values()),
+                    verdicts=tuple(device.verdicts),
+                    **device.described(),
+                )
                 for key, device in self._devices.items()
                 if key.startswith(f"{number}:")
             )
@@ -165,7 +237,10 @@ class _Text:
         return Snapshot(
             cltop_version=found[1] if (found := _START.match(text)) else "",
             tools=("cltop",),
-            notes=(_ROUNDED, *["The report is cut off before its end."] * (not whole)),
+            created=self._facts.pop("date", ""),
+            system=self._facts,
+            variables=self._variables,
+            notes=(*self._notes, _ROUNDED, *["The report is cut off before its end."] * (not whole)),
             platforms=tuple(platforms),
             findings=tuple(self._findings),
             transcripts=(
@@ -177,9 +252,17 @@ class _Text:
 
 
 def _value(entry: Property, text: str) -> Any:
-    """Raises ValueError where the report's wording is not that of clinfo too."""
+    """Undoes the report's wording. Raises ValueError where that cannot be done."""
+    items = [] if text == "none" else text.split(", ")
+    if entry.kind in (Kind.ENUM, Kind.ENUMS, Kind.FLAGS):
+        names = {constant_words(entry, name): name for name in entry.constants.values()}
+        if not names.keys() >= set(items := [text] if entry.kind is Kind.ENUM else items):
+            raise ValueError(text)
+        return names[text] if entry.kind is Kind.ENUM else [names[item] for item in items]
     if entry.unit == "bytes" and (found := _SIZE.fullmatch(text)):
         return round(float(found[1]) * 1024 ** " KMGTP".index((found[2] or " ")[0]))
+    if entry.kind is Kind.VERSION and (found := _VERSION.fullmatch(text)):
+        return int(found[1]) << 22 | int(found[2]) << 12 | int(found[3])
     if entry.kind is Kind.WORDS:
-        return [] if text == "none" else text.split(", ")
+        return items
     return "" if entry.kind is Kind.TEXT and text == "none" else parse(entry.name, text)

@@ -17,30 +17,30 @@ _COLUMNS = re.compile(r"^(Number of platforms|#PLATFORMS):?[ \t]++\d++[ \t|]++(\
 _UP_TO_VALUE = re.compile(r"(\[\w+/[\d*]+\] )?(#?[A-Z_][A-Z_\d]+ |[^:]*:|\S+)")
 
 
-class Sides(NamedTuple):
+class SplitText(NamedTuple):
     texts: tuple[str, ...]  # one, if this is no diff
     notes: tuple[str, ...] = ()
     patch: bool = False  # a unified diff, which may be of something other than the dump beside it
 
 
-def split_sides(text: str) -> Sides:
+def split_sides(text: str) -> SplitText:
     if _HUNK.search(text):
-        return Sides((_unified_side(text, "-", "+"), _unified_side(text, "+", "-")), patch=True)
+        return SplitText((_unified_side(text, "-", "+"), _unified_side(text, "+", "-")), patch=True)
     if _COLUMNS.search(text):
         raise InputError("it has two dumps side by side; save each on its own and use `cltop diff A B`")
     lines, loose = split_lines(text)
     if not _interleaved(lines):
-        return Sides((text,))
+        return SplitText((text,))
     pairs, strays = _pair(lines + [loose] * (lines[-1] == loose))
     sides = tuple("".join(f"{pair[side]}\n" for pair in pairs) for side in (0, 1))
     if not strays:
-        return Sides(sides)
+        return SplitText(sides)
     shown = "; ".join(line[:80] for line in strays[:5]) + ("; …" if strays[5:] else "")
     note = (
         f"The diff page has {counted(len(strays), 'line')} on one side only and does not say which, so both "
         f"sides leave that out ({shown}). Open the two original files to see it."
     )
-    return Sides(sides, (note,))
+    return SplitText(sides, (note,))
 
 
 def _unified_side(text: str, own: str, other: str) -> str:
