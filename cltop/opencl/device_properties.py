@@ -1,9 +1,8 @@
 """Device properties of core OpenCL and of the KHR and EXT extensions, in the order they are shown."""
 
 from . import constants as names
-from .gates import before, both, either, extension, present, since
 from .platform_properties import EXTERNAL_SEMAPHORE, VERSIONED
-from .property import Kind, Property, group
+from .property import Kind, Property, before, both, either, extension, group, present, since
 
 V11, V12, V20, V21, V30 = since(1, 1), since(1, 2), since(2, 0), since(2, 1), since(3, 0)
 FP16 = extension("cl_khr_fp16")

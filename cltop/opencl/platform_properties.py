@@ -1,8 +1,7 @@
 """The properties of platforms and of the loader."""
 
 from . import constants as names
-from .gates import either, extension, since
-from .property import Kind, Property, group
+from .property import Kind, Property, either, extension, group, since
 
 VERSIONED = either(since(3, 0), extension("cl_khr_extended_versioning"))
 EXTERNAL_SEMAPHORE = extension("cl_khr_external_semaphore")

@@ -1,8 +1,7 @@
 """Device properties of vendors' extensions."""
 
 from . import constants as names
-from .gates import both, extension, lists, platform_since, present
-from .property import Kind, Property, group
+from .property import Kind, Property, both, extension, group, lists, platform_since, present
 
 GPU = lists("CL_DEVICE_TYPE", "CL_DEVICE_TYPE_GPU")
 AMD = extension("cl_amd_device_attribute_query")
