@@ -145,6 +145,10 @@ def test_silence_past_the_deadline_is_a_hang(child):
     assert failure.value.status == "hung"
 
 
+def test_a_slow_start_is_not_held_against_the_driver(child):
+    assert list(child("pass\ntime.sleep(2)\ndef work(request):\n    yield 1", deadline=1)) == [1, 2]
+
+
 def test_cancel_kills_the_child_and_its_own_children(child):
     cancel = threading.Event()
     events = child(f"yield subprocess.Popen({SLEEPER}).pid; time.sleep(600)", cancel=cancel)

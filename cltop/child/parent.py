@@ -16,6 +16,7 @@ from cltop.child.watchdog import Watchdog
 from cltop.system.process import ProcessTree, native
 
 POLL_SECONDS = 0.02
+START_SECONDS = 60.0  # for Python and our modules to load, which is not the driver's time
 FIRST_LINES, LAST_LINES = 20, 40  # of a log: a driver says why it gives up early, and how it dies late
 LOG_LINE_BYTES = 500
 
@@ -136,6 +137,7 @@ class _Child:
             self.process.stdin.flush()
 
     def next_line(self, deadline: float, poll: Callable[[], None]) -> bytes:
+        deadline = deadline if self.started else max(deadline, START_SECONDS)
         # Counting polls, not reading a clock, keeps a suspended cltop from calling its children hung.
         for _ in range(round(deadline / POLL_SECONDS) + 1):
             poll()
@@ -144,7 +146,7 @@ class _Child:
                     return line
                 self._lines.put(None)  # the channel has closed, which a driver can do and live on
                 raise self._death(self.process.wait(POLL_SECONDS))
-        raise ChildFailed("hung", f"no answer within {deadline:g} s", self.end())
+        raise ChildFailed("hung", f"no answer within {deadline:g} s", self.end(), internal=not self.started)
 
     def end(self) -> str:
         """Kills it, and returns what it printed."""
