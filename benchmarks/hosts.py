@@ -21,7 +21,7 @@ from support.sshd import Sshd
 
 IDLE_SECONDS = 10
 # Each key, and the words that show its answer. The tree has the focus, on the first host's platform.
-STEPS = (("j", "Compute units"), ("k", "Load"), ("2", "GFLOPS"), ("1", "Load"))
+STEPS = (("j", "Compute units"), ("k", "Driver file"), ("2", "GFLOPS"), ("1", "Driver file"))
 
 
 def measure(sshd: Sshd, names: list[str]) -> list[bool]:
@@ -41,7 +41,7 @@ def measure(sshd: Sshd, names: list[str]) -> list[bool]:
         )
         app.press("j", "")
         app.press("b", "GFLOPS")
-        app.press("1", "Load")
+        app.press("1", "Driver file")
         delays: dict[str, list[float]] = {key: [] for key, _ in STEPS}
         for key, expected in STEPS * KEY_ROUNDS:
             app.rest(0.08)

@@ -23,6 +23,7 @@ from .common import (
     device_option,
     json_option,
     memory_limit_option,
+    own_up_to_bugs,
     pick_devices,
     warn,
 )
@@ -94,6 +95,7 @@ def _bench(
         while not isinstance(event := next(events), Finished):
             progress.show(event)
     progress.finish(event.snapshot)
+    own_up_to_bugs(event.snapshot)
     if event.unsaved:
         warn(event.unsaved)
     results = event.snapshot.only(devices) if devices else event.snapshot

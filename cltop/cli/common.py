@@ -60,6 +60,20 @@ def warn(text: str) -> None:
     click.echo(f"cltop: {plain_lines(text)}", err=True)
 
 
+def own_up(traceback: str) -> None:
+    warn(f"internal error, which is cltop's own fault; please report it:\n{traceback}")
+
+
+def own_up_to_bugs(snapshot: Snapshot) -> None:
+    """Gives, once each, the tracebacks of our bugs that ended a child."""
+    from cltop.present.results import traceback_of
+
+    logs = [driver.log for driver in snapshot.drivers if driver.status == "internal-error"]
+    logs += [traceback_of(row) for device in snapshot.devices for row in device.results]
+    for log in filter(None, dict.fromkeys(logs)):
+        own_up(log)
+
+
 def pick_devices(snapshot: Snapshot, device_ids: Sequence[str]) -> tuple[Device, ...]:
     """The devices that `-d` names, or all of them."""
     picked: dict[str, Device] = {}

@@ -12,7 +12,7 @@ from cltop.present.listing import explained_lines, property_lines, sections, tro
 from cltop.present.scorecard import result_blocks
 from cltop.present.search import matching_rows, narrow
 
-from .common import FILE, device_option, json_option, pick_devices, say, warn
+from .common import FILE, device_option, json_option, own_up_to_bugs, pick_devices, say, warn
 from .list import NO_DEVICE
 from .machines import on_each_machine
 from .table import say_blocks
@@ -54,6 +54,8 @@ def _info(machine: Machine, device_ids: tuple[str, ...], wanted: str, as_json: b
         _say_sections(snapshot, wanted)
     for line in trouble_lines(whole):
         warn(line)
+    if machine.live:
+        own_up_to_bugs(whole)
     if not whole.devices:
         warn(NO_DEVICE if machine.live else "the file describes no device; `cltop doctor FILE` may tell why")
         return 1
@@ -69,10 +71,10 @@ def _say_sections(snapshot: Snapshot, wanted: str) -> None:
         found = matching_rows(described, wanted)
         if found or not wanted:
             say(gap + title)
-            if isinstance(described, Device) and described.results and not wanted:
-                say_blocks([*result_blocks(described), Prose()], indent=2)
+            if isinstance(described, Device) and not wanted:
+                if described.results:
+                    say_blocks([*result_blocks(described), Prose()], indent=2)
+                if described.burn:
+                    say_blocks([*burn_blocks(described.burn), Prose()], indent=2)
             say("\n".join((explained_lines if wanted else property_lines)(found)))
             gap = "\n"
-        if isinstance(described, Device) and described.burn and not wanted:
-            say()
-            say_blocks(burn_blocks(described.burn), indent=1)

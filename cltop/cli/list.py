@@ -6,7 +6,7 @@ from cltop.formats.snapshot_json import dumps
 from cltop.machine.base import Machine
 from cltop.present.listing import list_lines
 
-from .common import json_option, say, warn
+from .common import json_option, own_up_to_bugs, say, warn
 from .machines import on_each_machine
 
 NO_DEVICE = "no OpenCL device found; run `cltop doctor` to learn why"
@@ -34,6 +34,7 @@ def _list(machine: Machine, as_json: bool) -> int:
     else:
         for line in list_lines(snapshot):
             say(line)
+    own_up_to_bugs(snapshot)
     if not snapshot.devices:
         warn(NO_DEVICE)
     return 0 if snapshot.devices else 1

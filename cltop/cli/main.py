@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cltop import __version__
-from cltop.cli.common import warn
+from cltop.cli.common import own_up, warn
 from cltop.cli.dashboard import has_terminal, run_dashboard, theme_option
 from cltop.cli.machines import host_option
 from cltop.cli.streams import guarded_streams
@@ -51,9 +51,7 @@ class LazyGroup(click.Group):
             except Exception:
                 import traceback
 
-                warn(
-                    f"internal error, which is cltop's own fault; please report it:\n{traceback.format_exc()}"
-                )
+                own_up(traceback.format_exc())
                 raise SystemExit(INTERNAL_ERROR) from None
 
 

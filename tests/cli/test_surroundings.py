@@ -40,6 +40,13 @@ import pwd
 def unknown(key): raise KeyError(key)
 pwd.getpwuid = pwd.getpwnam = unknown
 """
+BUG = """
+import sys
+if {!r} in sys.orig_argv:
+    import cltop.child.serve as child
+    serve = child.serve
+    child.serve = lambda handler, request_type: serve(lambda request: {{}}["lost"], request_type)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -168,3 +175,13 @@ def test_a_bug_of_ours_is_called_ours_and_is_not_a_no(monkeypatch):
     done = CliRunner().invoke(main, ["list"])
     assert done.exit_code == 70 and "internal error" in done.stderr and "\x1b" not in done.stderr
     assert "Traceback" in done.stderr and "KeyError" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["list"], pytest.param(["info"], marks=pytest.mark.slow), BENCH])
+def test_a_bug_of_ours_in_a_child_comes_with_its_traceback_once(monkeypatch, tmp_path, arguments):
+    child = "cltop.bench.measure" if arguments == BENCH else "cltop.probe.driver_child"
+    (tmp_path / "sitecustomize.py").write_text(BUG.format(child))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    done = CliRunner().invoke(main, arguments)
+    assert done.exit_code == 1 and "driver crashed" not in done.output
+    assert done.stderr.count("Traceback") == 1 and "cltop's own fault" in done.stderr
