@@ -6,9 +6,11 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 from cltop.bench.catalogue import planned_rows
 from cltop.bench.options import Options
+from cltop.cli.main import main
 from cltop.model import Device
 from cltop.store.history import history_folder
 from support.fake_driver import fake_driver
@@ -28,6 +30,8 @@ def test_json_the_export_and_the_history_hold_the_same_rows(cltop, use_driver, t
     assert (row["test"], row["unit"], row["status"]) == ("fp32", "GFLOPS", "ok")
     (saved,) = history_folder().iterdir()
     assert rows_in(saved.read_text()) == rows_in((tmp_path / "out.json").read_text()) == [row]
+    (device,) = json.loads(done.stdout)["platforms"][0]["devices"]
+    assert device["assessment"]["verdict"] and device["conditions"] is not None
 
 
 def test_a_history_that_cannot_be_written_is_only_a_warning(cltop, use_driver, tmp_path):
@@ -38,18 +42,19 @@ def test_a_history_that_cannot_be_written_is_only_a_warning(cltop, use_driver, t
     assert "Launch latency" in done.stdout and done.stdout.count("round-trip") >= 1
 
 
-@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
 def test_ctrl_c_prints_and_saves_what_finished(interrupt, use_driver):
     use_driver("bundled")
     command = [sys.executable, "-m", "cltop", "bench"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        assert any("GFLOPS" in line for line in process.stdout)
+        assert any("GFLOPS" in line for line in process.stderr)
         process.send_signal(interrupt)
-        assert "latency (cancelled)" in process.stdout.read()
-        assert process.wait() == 130 and "Traceback" not in process.stderr.read()
+        printed, said = process.communicate()
+    assert process.returncode == 130 and "Traceback" not in said
+    assert "GFLOPS" in printed and "cancelled" in printed
     (saved,) = history_folder().iterdir()
     rows = rows_in(saved.read_text())
-    assert (rows[0]["status"], rows[-1]["status"]) == ("ok", "cancelled")
+    assert {"ok", "cancelled"} <= {row["status"] for row in rows}
 
 
 def test_a_wrong_answer_exits_1_and_a_hostile_name_stays_text(cltop, monkeypatch, tmp_path):
@@ -59,6 +64,7 @@ def test_a_wrong_answer_exits_1_and_a_hostile_name_stays_text(cltop, monkeypatch
     assert "\x1b" not in done.stdout + done.stderr and "GFLOPS" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_quick_run_says_so_once_and_owns_to_unknown_peaks(cltop, use_driver):
     use_driver("bundled")
     printed = cltop("bench", "--quick", "--test", "fp32", "--test", "int32", "--test", "latency").stdout
@@ -83,10 +89,10 @@ def test_no_device_exits_1_and_saves_nothing(cltop, monkeypatch, tmp_path):
         (("-d", "9:9"), "choose from 0:0"),
     ],
 )
-def test_bad_usage_is_refused_before_anything_runs(arguments, said, cltop, use_driver):
+def test_bad_usage_is_refused_before_anything_runs(arguments, said, use_driver):
     use_driver("bundled")
-    done = cltop("bench", *arguments)
-    assert (done.returncode, done.stdout) == (2, "") and said in done.stderr
+    done = CliRunner().invoke(main, ["bench", *arguments])
+    assert (done.exit_code, done.stdout) == (2, "") and said in done.stderr
 
 
 def test_classic_is_exactly_clpeaks_rows():

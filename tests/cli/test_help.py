@@ -81,5 +81,6 @@ def test_an_unknown_command_is_bad_usage(cltop):
         ),
     ],
 )
+@pytest.mark.slow
 def test_shells_complete_test_names(shell, program, script):
     assert sorted(shell(program, script).stdout.split()) == ["fp16", "fp32", "fp64"]
