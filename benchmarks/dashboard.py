@@ -1,4 +1,4 @@
-"""Times the real dashboard in a pseudo-terminal, against its targets and beside clinfo and top.
+"""Times the real dashboard in a pseudo-terminal, against its targets and beside clinfo, top and btop.
 
 uv run benchmarks/dashboard.py [--idle-minutes 60]
 """
@@ -94,7 +94,7 @@ def start_up() -> list[bool]:
     if peers:
         report("clinfo, to its end (median)", statistics.median(peers), "s")
     return [
-        report("First frame (median)", statistics.median(frames), "s", 0.5),
+        report("First frame (median)", statistics.median(frames), "s", 0.4),
         report("All devices in the tree (median)", statistics.median(trees), "s", 1.2),
     ]
 
@@ -112,7 +112,7 @@ def during_a_run(size: tuple[int, int]) -> list[bool]:
     app.wait_for("System loader")
     app.rest(3)
     app.press("b", "GFLOPS")
-    app.press("1", "Summary")
+    app.press("p", "Summary")
     app.press("\t", "")
     steps = (("j", "CL_DEVICE_TYPE"), ("k", "CL_DEVICE_NAME"), ("2", "Peak figures"), ("1", "Summary"))
     delays: dict[str, list[float]] = {key: [] for key, _ in steps}
@@ -134,29 +134,43 @@ def during_a_run(size: tuple[int, int]) -> list[bool]:
         met.append(
             report(f"{name} during a run (95th percentile)", statistics.quantiles(times, n=20)[-1], "ms", 50)
         )
-    return [*met, report("Cancel", cancel, "s", 0.3), report("Peak memory of the UI", peak, "MB", 120)]
+    return [*met, report("Cancel", cancel, "s", 0.3), report("Peak memory of the UI", peak, "MB", 100)]
 
 
 def idle(minutes: float) -> list[bool]:
-    top = Program(["top", "-d", "1"])
-    top.rest(20)
-    report("top -d 1, of one core", 100 * top.cpu_seconds() / 20, "%")
-    top.close()
-    app = Program(CLTOP)
-    app.wait_for("System loader")
-    app.press("3", "Load")
-    app.rest(10)
-    before = app.cpu_seconds()
-    sizes = []
-    for _ in range(6):
-        app.rest(minutes * 10)
-        sizes.append(app.process.memory_info().rss / MEGABYTE)
-    load = 100 * (app.cpu_seconds() - before) / (minutes * 60)
-    app.close()
-    print(f"Memory at each sixth of {minutes:g} min, in MB:", *(f"{size:.1f}" for size in sizes))
+    for peer in (["top", "-d", "1"], ["btop", "--utf-force", "--update", "1000"]):
+        if shutil.which(peer[0]):
+            program = Program(peer)
+            program.rest(2)
+            before = program.cpu_seconds()
+            program.rest(20)
+            report(f"{peer[0]}, of one core", 100 * (program.cpu_seconds() - before) / 20, "%")
+            program.close()
+    scenes = (("Overview, 1 device", 1, "", 2), ("Overview, 8 devices", 8, "", 4), ("Monitor", 1, "3", 2))
+    return [met for scene in scenes for met in at_rest(*scene, minutes)]
+
+
+def at_rest(name: str, devices: int, keys: str, target: float, minutes: float) -> list[bool]:
+    """PoCL offers the processor as often as it is told to, with real sensors behind each."""
+    with tempfile.TemporaryDirectory() as no_drivers:
+        variables = [f"OCL_ICD_VENDORS={no_drivers}", "POCL_DEVICES=" + " ".join(["pthread"] * devices)]
+        app = Program(["env", *variables, *CLTOP])
+        app.wait_for(f"{devices} device")
+        app.wait_for("Memory")
+        app.press(keys, "")
+        app.rest(10)
+        before = app.cpu_seconds()
+        sizes = []
+        for _ in range(6):
+            app.rest(minutes * 10)
+            sizes.append(app.process.memory_info().rss / MEGABYTE)
+        load = 100 * (app.cpu_seconds() - before) / (minutes * 60)
+        app.close()
+    print(f"{name}: memory at each sixth of {minutes:g} min, in MB:", *(f"{size:.1f}" for size in sizes))
     return [
-        report("Monitor tab, of one core", load, "%", 2),
-        report("Growth of memory after the first sixth", sizes[-1] - sizes[0], "MB", 2),
+        report("  Of one core", load, "%", target),
+        report("  Memory", max(sizes), "MB", 100),
+        report("  Its growth in the second half", sizes[-1] - sizes[2], "MB", 2),
     ]
 
 

@@ -58,7 +58,7 @@ class KeyBar(ButtonLine):
         """One key changes the bindings several times. They are read once, after its answer is drawn."""
         if not self._outdated:
             self._outdated = True
-            self.call_after_refresh(self._show_keys)
+            self.call_after_refresh(self.call_later, self._show_keys)  # a closed dialog's queue drops it
 
     def on_resize(self) -> None:
         self._show_keys()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import ClassVar
 
 from textual import events
@@ -226,4 +226,5 @@ class Sheet(ScrollView, can_focus=True):
             self._drawn.pop(self._stops[self._stop], None)
 
     def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._repaint_all))
+        repaint = partial(self.call_later, self._repaint_all)  # a closed dialog's queue drops it
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(repaint))
