@@ -9,6 +9,7 @@ import json
 import os
 import pty
 import select
+import shlex
 import shutil
 import statistics
 import struct
@@ -138,13 +139,13 @@ def during_a_run(size: tuple[int, int]) -> list[bool]:
 
 
 def idle(minutes: float) -> list[bool]:
-    for peer in (["top", "-d", "1"], ["btop", "--utf-force", "--update", "1000"]):
+    for peer in (["top", "-d", "1"], ["btop", "--utf-force"]):
         if shutil.which(peer[0]):
             program = Program(peer)
             program.rest(2)
             before = program.cpu_seconds()
             program.rest(20)
-            report(f"{peer[0]}, of one core", 100 * (program.cpu_seconds() - before) / 20, "%")
+            report(f"{shlex.join(peer)}, of one core", 100 * (program.cpu_seconds() - before) / 20, "%")
             program.close()
     scenes = (("Overview, 1 device", 1, "", 2), ("Overview, 8 devices", 8, "", 4), ("Monitor", 1, "3", 2))
     return [met for scene in scenes for met in at_rest(*scene, minutes)]
@@ -185,7 +186,9 @@ def main() -> None:
         "idle": lambda: idle(arguments.idle_minutes),
     }
     with tempfile.TemporaryDirectory() as history:
-        os.environ.update(XDG_DATA_HOME=history, TERM="xterm-256color", COLORTERM="truecolor")
+        os.environ.update(
+            XDG_DATA_HOME=history, XDG_CONFIG_HOME=history, TERM="xterm-256color", COLORTERM="truecolor"
+        )
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed cltop has its bytecode
         last_device_id()
         met = [each for name, part in parts.items() if arguments.only in (None, name) for each in part()]

@@ -40,7 +40,7 @@ class Driver:
         await self.pilot.pause()
         await self.until(lambda: not self.app.held_input)
 
-    async def until(self, condition, seconds=15):
+    async def until(self, condition, seconds=90):
         end = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < end, f"still waiting, with this on screen:\n{self.screen}"

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import ClassVar
 
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -54,6 +55,7 @@ class BaseTab(Vertical):
 class SheetTab(BaseTab):
     """A sheet, and beneath it the highlighted row explaining itself."""
 
+    EXPLAINS_UNASKED = True  # otherwise a short screen has the pane of detail only with the focus
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "copy", "Copy", tooltip="Copy the row, or the doctor's fix; in any tab")
     ]
@@ -78,10 +80,14 @@ class SheetTab(BaseTab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "copy" or bool(self.sheet.current and self.sheet.current.copy)
 
-    def on_sheet_highlighted(self) -> None:
+    @on(events.DescendantFocus)
+    @on(events.DescendantBlur)
+    @on(Sheet.Highlighted)
+    def _explain_row(self) -> None:
         entry = self.sheet.current
         detail = entry.detail() if entry else Content()
-        self.detail.display = bool(entry and entry.detail is not Content)
+        wanted = self.EXPLAINS_UNASKED or self.sheet.has_focus or self.screen.has_class("tall")
+        self.detail.display = bool(wanted and entry and entry.detail is not Content)
         if not detail.is_same(self._detail):
             self._detail = detail
             self.detail.update(detail, layout=False)

@@ -10,15 +10,17 @@ from cltop.bench.catalogue import DEFAULT, shape_of
 from cltop.bench.options import Options
 from cltop.model import Device
 from cltop.opencl.naming import known_name
+from cltop.present.scorecard import peak_blocks, scorecard_blocks
 from cltop.text import age
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
-from cltop.tui.views.results import result_entries
+from cltop.tui.views.blocks import block_entries
 from cltop.tui.widgets.sheet import GAP, Entry, heading, prose
 
 
 class BenchmarkTab(SheetTab):
     TAB = "benchmark"
+    EXPLAINS_UNASKED = False
     TITLE = "Peak figures"
     TESTS = DEFAULT
     NEXT = "v shows the photo pipeline"
@@ -60,7 +62,7 @@ class BenchmarkTab(SheetTab):
             yield prose(f"No figures yet for {rest}. " * bool(rest) + "Select one device for all its rows.")
 
     def entries(self, device: Device, *, brief: bool) -> Iterable[Entry]:
-        return result_entries(device)
+        return block_entries(scorecard_blocks(device, alone=True) if brief else peak_blocks(device))
 
     def _has_rows(self, device: Device) -> bool:
         return any(shape_of(row) != "stage" for row in device.results)

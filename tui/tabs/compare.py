@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from cltop.compare.diff import Comparison, compare_devices, compare_snapshots
 from cltop.model import Device, Snapshot
 from cltop.opencl.naming import known_name
-from cltop.present.history import run_results
+from cltop.present.history import run_results, timeline_blocks
 from cltop.store.history import History, SavedRun, load_runs
 from cltop.store.reference import CREDIT, neighbours, reference_names, reference_snapshot
 from cltop.store.timeline import RECENT_RUNS, Timeline, runs_of, timeline
@@ -20,8 +20,8 @@ from cltop.tui.job import Job
 from cltop.tui.source import Source
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
+from cltop.tui.views.blocks import block_entries
 from cltop.tui.views.comparison import comparison_entries
-from cltop.tui.views.history import history_entries
 from cltop.tui.widgets.cells import DOUBT, MUTED, lines, text
 from cltop.tui.widgets.sheet import GAP, Entry, Sheet, heading, prose
 
@@ -79,7 +79,10 @@ class CompareTab(SheetTab):
             self._choices = {}
             self.fill("Compare with…", self._choice_entries(device, past))
         elif device and past:
-            self.fill(f"History of {known_name(device)}", history_entries(past.timeline))
+            damaged = (prose(each.message, DOUBT) for each in past.timeline.damaged)
+            self.fill(
+                f"History of {known_name(device)}", [*damaged, *block_entries(timeline_blocks(past.timeline))]
+            )
         else:
             self.explain("History", "Reading the history…" if device else self.why_no_device())
 

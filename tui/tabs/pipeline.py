@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from cltop.bench.families.pipeline.stages import TEST, TOTAL
 from cltop.model import Device
+from cltop.present.pipeline import pipeline_blocks
 from cltop.tui.tabs.benchmark import BenchmarkTab
-from cltop.tui.views.pipeline import pipeline_entries
+from cltop.tui.views.blocks import block_entries
 from cltop.tui.widgets.sheet import Entry
 
 
@@ -21,7 +22,8 @@ class PipelineTab(BenchmarkTab):
 
     def entries(self, device: Device, *, brief: bool) -> Iterable[Entry]:
         ended = any(row.test == TEST and row.variant == TOTAL for row in device.results)
-        return pipeline_entries(device, finished=ended or not self.state.source.activity)
+        finished = ended or not self.state.source.activity
+        return block_entries(pipeline_blocks(device, device.results, finished=finished))
 
     def _has_rows(self, device: Device) -> bool:
         return any(row.test == TEST for row in device.results)
