@@ -155,6 +155,8 @@ def at_rest(name: str, devices: int, keys: str, target: float, minutes: float) -
     """PoCL offers the processor as often as it is told to, with real sensors behind each."""
     with tempfile.TemporaryDirectory() as no_drivers:
         variables = [f"OCL_ICD_VENDORS={no_drivers}", "POCL_DEVICES=" + " ".join(["pthread"] * devices)]
+        bench = ["env", *variables, *CLTOP, "bench", "--quick", "-d", "0:0"]
+        subprocess.run(bench, capture_output=True, check=False)  # so that there are saved figures to show
         app = Program(["env", *variables, *CLTOP])
         app.wait_for(f"{devices} device")
         app.wait_for("Memory")

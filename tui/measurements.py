@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cltop.tui.source import Activity, Source
 
 PROBE_WAIT_SECONDS = 5
+DRAW_SECONDS = 0.4
 
 Saved = tuple[Device, dict[str, tuple[datetime, list[Result]]]]
 
@@ -28,6 +29,7 @@ class Measurements:
         self._source, self._app = source, app
         self._run, self._recall = Job(app), Job(app)
         self._dates: dict[tuple[Hashable, str], datetime] = {}  # by a device's key and a test
+        self._resting = self._owed = False
         self._opened = datetime.now().astimezone()
 
     def dates(self, device: Device, tests: Sequence[str] | None = None) -> list[datetime]:
@@ -99,6 +101,20 @@ class Measurements:
             self._add(event.device, [event.result])
         activity.device, activity.fraction = event.device, event.fraction
         activity.doing = title(event.result.test if isinstance(event, Measured) else event.test)
+        self._owed = True
+        if not self._resting or (isinstance(event, Measured) and not event.final):
+            self._draw()
+
+    def _draw(self) -> None:
+        """At once, but seldom: a sweep brings rows in quick succession, and drawing takes their cores."""
+
+        def rested() -> None:
+            self._resting = False
+            if self._owed:
+                self._draw()
+
+        self._resting, self._owed = True, False
+        self._app.set_timer(DRAW_SECONDS, rested)
         self._source.changed()
 
     def _finished(self, event: Finished) -> None:

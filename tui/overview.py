@@ -17,6 +17,7 @@ from cltop.present.drawing import draw_columns
 from cltop.present.layout import lay_out
 from cltop.present.readings import CLOCK, LOAD, MEMORY, POWER, TEMPERATURE, Gauge, throttling
 from cltop.present.results import headline_figures
+from cltop.present.scorecard import VERDICTS, headline_table, peak_tests
 from cltop.text import age
 from cltop.tui.source import Source
 from cltop.tui.widgets import cells
@@ -25,7 +26,7 @@ from cltop.tui.widgets.device_tree import platform_name
 from cltop.tui.widgets.sheet import GAP, Entry, prose
 
 CARD_LINES = 5  # with the gap beneath it
-LEAST_PLOT, TALLEST_PLOT = 4, 14
+LEAST_PLOT, TALLEST_PLOT = 4, 9
 WIDE = 90  # from here on, a row holds everything and a plot has the gauges beside it
 SIDE = 46
 DETAIL_LINES = 5
@@ -36,7 +37,6 @@ MARKS: dict[str, Toned] = {
     "warning": Toned("!", "doubt"),
     "error": Toned("✗", "bad"),
 }
-VERDICTS = {"as-expected": "as expected", "below": "below expected", "above": "above expected"}
 COLUMNS = (
     Column(),
     Column("Device"),
@@ -105,7 +105,8 @@ def _glance(source: Source, device: Device, has_twin: bool) -> Glance:
     driver = platform_name(platform) + " (bundled)" * platform.bundled
     facts = (place, driver, device.kind, _bytes(memory) if memory else "")
     dates = source.measurements.dates(device, ("fp32", "global-bandwidth"))
-    remark = (VERDICTS.get(device.assessment.verdict, "") if device.assessment else "", *map(age, dates[:1]))
+    verdict = device.assessment.verdict if device.assessment else "unknown"
+    remark = (VERDICTS[verdict].text[2:].lower() * (verdict != "unknown"), *map(age, dates[:1]))
     state, words = health(source.snapshot, device)
     loads = (reading.load_percent for _, reading in source.recorder.trace(device))
     return Glance(
@@ -160,7 +161,15 @@ def _card(glance: Glance, hint: str, width: int, height: int) -> Iterator[Entry]
         side = [*_side(glance), *[Content()] * TALLEST_PLOT]
         plot = _plot(glance, width - SIDE - 3, plot_height + 1)
         lines = [line + Content("   ") + beside for line, beside in zip(plot, side, strict=False)]
-    yield from map(_fixed, (*lines, *_last_run(glance, hint)))
+    lines += _last_run(glance, hint)
+    if (spare := height - len(lines) - 2) >= LEAST_PLOT:
+        lines += _headlines(glance.device, width, spare)
+    yield from map(_fixed, lines)
+
+
+def _headlines(device: Device, width: int, height: int) -> list[Content]:
+    table = headline_table(device, peak_tests(device)[:height])
+    return [Content("  ") + toned(line.parts) for line in lay_out([table], width - 2)][:height]
 
 
 def _title(glance: Glance, width: int) -> Content:

@@ -142,7 +142,7 @@ def random_run(seed, seconds, folder):
     driver = fake_driver(
         folder / "driver",
         vendor=chance.choice(["amd", "nvidia", "intel", "arm"]),
-        devices=chance.choice([0, 1, 2, 8, 64]),
+        devices=chance.choice([0, 1, 2, 3, 8]),  # a burn-in starts a child for each
         hostile=chance.random() < 0.3,
         properties={"CL_DEVICE_GLOBAL_MEM_SIZE": 256 << 20, "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 64 << 20},
     )

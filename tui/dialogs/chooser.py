@@ -14,6 +14,7 @@ from textual.widgets import Static
 from cltop.bench.catalogue import CLASSIC, TESTS
 from cltop.bench.options import Options
 from cltop.model import Device
+from cltop.opencl.naming import known_name
 from cltop.tui.dialogs.base import Dialog
 from cltop.tui.widgets.bars import KeyBar
 from cltop.tui.widgets.cells import BAD, GOOD, MUTED, text
@@ -78,7 +79,9 @@ class Chooser(Dialog[tuple[Options, list[Device]]]):
         self._offered = devices
         keys = {device.key for device in chosen}
         self._tests = Ticks("Tests", [(t.title, t.description, t.name in options.tests) for t in TESTS])
-        self._devices = Ticks("Devices", [(f"{d.id} {d.name}", d.name, d.key in keys) for d in devices])
+        self._devices = Ticks(
+            "Devices", [(f"{d.id} {known_name(d)}", d.name, d.key in keys) for d in devices]
+        )
         self._quick = Ticks("Length", [("Quick run", "One untuned row for each test.", options.quick)])
         self._hint = Static(id="hint")
 

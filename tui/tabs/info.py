@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.widgets import Input
 
 from cltop.model import Device, Driver, Loader, Platform
+from cltop.opencl.naming import known_name
 from cltop.present.diagnosis import worst_finding
 from cltop.present.properties import PropertyRow, rows, summary
 from cltop.present.search import matching_rows
@@ -83,6 +84,7 @@ class InfoTab(SheetTab):
 
     def _show_properties(self, item: Platform | Device | Loader) -> None:
         title = "System loader: what applications see" if isinstance(item, Loader) else item.name
+        title = known_name(item) if isinstance(item, Device) else title
         if wanted := self.filter.value.strip():
             found = matching_rows(item, wanted)
             nothing = prose(f"No property matches “{wanted}”. Esc clears the filter.")

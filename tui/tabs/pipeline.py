@@ -13,7 +13,7 @@ from cltop.tui.widgets.sheet import Entry
 class PipelineTab(BenchmarkTab):
     TITLE = "Photo pipeline"
     TESTS = (TEST,)
-    NEXT = "v shows the next view"
+    NEXT = "v shows the burn-in"
     INVITATION = (
         "Is OpenCL worth it for your photos? Press b to develop a generated raw photo, "
         "on this device and on the CPU, stage by stage."

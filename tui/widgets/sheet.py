@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import ClassVar
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -144,7 +145,11 @@ class Sheet(ScrollView, can_focus=True):
         return self._drawn[index]
 
     def _paint(self, content: Content, width: int, style: Style) -> list[Strip]:
-        strips = Visual.to_strips(self, content, width, None, style, apply_selection=False) or [Strip([])]
+        if content.cell_length <= width and "\n" not in content.plain:  # Textual's way takes thrice as long
+            parts = content.render(style, end="", parse_style=self._get_style)
+            strips = [Strip(Segment(words, look.rich_style) for words, look in parts)]
+        else:
+            strips = Visual.to_strips(self, content, width, None, style, apply_selection=False) or [Strip([])]
         return [strip.adjust_cell_length(width, style.rich_style) for strip in strips]
 
     def _repaint_all(self) -> None:
