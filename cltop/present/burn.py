@@ -37,7 +37,7 @@ CAUSES: dict[SlowdownCause, str] = {
 }
 
 
-class Curve(NamedTuple):
+class Course(NamedTuple):
     name: str
     points: list[tuple[float, float | None]]
     spell: Callable[[float], str]
@@ -58,7 +58,7 @@ _CURVES: tuple[tuple[str, Callable[[TracePoint], float | None], Callable[[float]
 )
 
 
-def curves(burn: Burn) -> Iterator[Curve]:
+def curves(burn: Burn) -> Iterator[Course]:
     """Those that have any value. The phases take turns, so each one's last rate stands meanwhile."""
     for index, (name, read, spell) in enumerate(_CURVES):
         points, held = [], None
@@ -66,7 +66,7 @@ def curves(burn: Burn) -> Iterator[Curve]:
             held = held if read(point) is None and index < 2 else read(point)
             points.append((point.seconds, held))
         if any(value is not None for _, value in points):
-            yield Curve(name, points, spell)
+            yield Course(name, points, spell)
 
 
 def span(seconds: float) -> str:
