@@ -17,6 +17,13 @@ TRANSFERS = ("write", "read", "write-nonblocking", "read-nonblocking")
 MAPPINGS = ("map", "copy-from-mapped", "unmap", "copy-to-mapped")
 PINNED = ("pinned-write", "pinned-read", "pinned-both")
 STRIDED = ("strided-read", "strided-write")
+# Whether each is in local memory, and whether all work-items share one counter.
+ATOMICS = {
+    "global-uncontended": (False, False),
+    "global-contended": (False, True),
+    "local-uncontended": (True, False),
+    "local-contended": (True, True),
+}
 TIME_UNITS = ("ns", "us", "ms", "s")
 
 # A figure of its own, a point of a sweep over working sets, or a stage of a pipeline.
@@ -108,7 +115,14 @@ def _load_variant(device: Device) -> tuple[str, ...]:
 
 
 def _compute(
-    name: str, title: str, description: str, prefix: str, arithmetic: Arithmetic, *, classic: bool = False
+    name: str,
+    title: str,
+    description: str,
+    prefix: str,
+    arithmetic: Arithmetic,
+    *,
+    classic: bool = False,
+    lacks: Callable[[Device], str] = lambda device: "",
 ) -> Test:
     needed = arithmetic.extension
     return Test(
@@ -120,9 +134,14 @@ def _compute(
         variants=_widths(prefix),
         classic=_widths(prefix) if classic else (),
         quick=lambda device: (vector_name(prefix, _likely_width(device, arithmetic.scalar)),),
-        lacks=lambda device: "" if _offers(device, needed) else f"the device lacks {needed}",
+        lacks=lambda device: lacks(device) if _offers(device, needed) else f"the device lacks {needed}",
         arithmetic=arithmetic,
     )
+
+
+def _lacks_int64(device: Device) -> str:
+    optional = device.text("CL_DEVICE_PROFILE") == "EMBEDDED_PROFILE"
+    return "the device lacks cles_khr_int64" if optional and "cles_khr_int64" not in device.extensions else ""
 
 
 def _lacks_dot_product(device: Device) -> str:
@@ -163,6 +182,14 @@ TESTS = (
         "Products of 16-bit floats added to a 32-bit total, as in neural networks.",
         "mp",
         Arithmetic("float", "narrowed_decay", _FLOAT_FORMS, extension="cl_khr_fp16"),
+    ),
+    _compute(
+        "int64",
+        "64-bit integer",
+        "Multiply-adds on 64-bit integers, which most GPUs put together from several 32-bit ones.",
+        "long",
+        Arithmetic("ulong", "ring", ("operators",)),
+        lacks=_lacks_int64,
     ),
     _compute(
         "int32",
@@ -215,6 +242,18 @@ TESTS = (
         quick=_load_variant,
     ),
     Test(
+        "memory-latency",
+        "Memory latency",
+        "How long one read takes when the next must wait for it. Each rise over sizes is the end of a cache.",
+        "ns",
+        "memory_latency",
+        variants=tuple(SWEEP),
+        quick=lambda device: ("sweep-128MiB",),
+        lower_is_better=True,
+        has_peak=False,
+        shape="sweep",
+    ),
+    Test(
         "local-bandwidth",
         "Local memory",
         "Reads of the small memory that a work-group shares.",
@@ -231,6 +270,16 @@ TESTS = (
         "image",
         variants=("float4",),
         lacks=lambda device: "" if device.flag("CL_DEVICE_IMAGE_SUPPORT") else "the device has no images",
+    ),
+    Test(
+        "atomics",
+        "Atomics",
+        "Atomic additions, with all work-items on one counter (contended) or each on its own.",
+        "GIOPS",
+        "atomics",
+        variants=tuple(ATOMICS),
+        quick=lambda device: ("global-uncontended",),
+        has_peak=False,
     ),
     Test(
         "transfer",

@@ -15,7 +15,15 @@ from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, filling_first
 from cltop.opencl.compiler import BuildFailed
 
-DTYPES = {"float": "f4", "double": "f8", "half": "f2", "uint": "u4", "ushort": "u2", "uchar": "u1"}
+DTYPES = {
+    "float": "f4",
+    "double": "f8",
+    "half": "f2",
+    "ulong": "u8",
+    "uint": "u4",
+    "ushort": "u2",
+    "uchar": "u1",
+}
 DISTINCT_ITEMS = ITEM_GRAIN  # work-items repeat their seeds after this many, which keeps numpy's share small
 # Steps in a round. A GPU pays for the loop's own instructions; a CPU runs them on other ports.
 # Both are odd, as is the number of rounds, so that a two-value cycle does not end where it began.
@@ -73,7 +81,7 @@ class Compute(TunedBenchmark):
             "FORM": f"{config['form']}_form",
             "CHAINS(f)": " ".join(f"f({chain}, {(chain + 1) % chains})" for chain in range(chains)),
             "UNROLL(s)": " ".join("s" * _unroll(self.session)),
-            "PROMOTED": "uint" if width == 1 and scalar.startswith("u") else "T",
+            "PROMOTED": "uint" if width == 1 and scalar in ("ushort", "uchar") else "T",
             "COUNTED": int(recurrence.counted),
         }
         # Compilers default to OpenCL C 1.2, in which some do not declare the dot products.

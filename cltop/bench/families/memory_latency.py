@@ -1,0 +1,121 @@
+"""How long a read takes that must wait for the one before it, over a sweep of working sets."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from cltop.bench.catalogue import SWEEP
+from cltop.bench.measure.benchmark import Benchmark
+from cltop.bench.measure.noise import WORD
+from cltop.bench.measure.programs import Template
+from cltop.bench.measure.sampling import LONGEST_LAUNCH, UNSTEADY_NOTE, Effort, Figure, Sampler, summarise
+from cltop.bench.measure.session import Array, Session, power_of_two_below
+from cltop.bench.measure.workload import MOST_LAUNCHES, NoFigure, Shape, Workload, doubling
+from cltop.text import size
+
+UNROLL = 63  # odd, as is the number of rounds, so that no launch ends where it began
+MOST_ROUNDS = 1 << 15  # llvmpipe ends every loop after 65,535
+TEMPLATE = Template(("memory_latency",), (("STEPS(s)", " ".join("s" * UNROLL)),))
+MULTIPLIERS = (0x9E3779B1, 0x2C9277B5)  # as in the kernel
+EFFORT = Effort(0.006, LONGEST_LAUNCH, sampling=0.02)
+LINKS_PER_ITEM = 64
+LINK_LAUNCH_SECONDS, LONGEST_LINKING_SECONDS = 0.02, 1.5
+TRIAL_LAUNCHES = 4  # of one size, before the fastest is believed: others may compile, or touch new pages
+LARGEST_CACHE = 128 << 20
+
+
+class MemoryLatency(Benchmark):
+    abridged = False
+
+    @cached_property
+    def buffer(self) -> cl.Buffer:
+        wanted = SWEEP[self.test.headline(self.session.device)] if self.hasty else max(SWEEP.values())
+        return self.session.allocate(self.session.room(wanted, 1 / 2))
+
+    def templates(self, variant: str) -> list[Template]:
+        return [TEMPLATE]
+
+    def measure(self, variant: str) -> Figure:
+        if SWEEP[variant] > self.buffer.size:
+            raise NoFigure("unsupported", f"there is memory for a set of {size(self.buffer.size)} at most")
+        chase = Chase(self.session, self.buffer, SWEEP[variant])
+        for _ in range(1 + (SWEEP[variant] < LARGEST_CACHE)):
+            chase.link()
+        rate = Sampler(self.session.stopwatch, chase).measure(EFFORT)
+        times = [1 / sample for sample in rate.samples]  # from billions a second to nanoseconds
+        notes = [note for note in rate.notes if note != UNSTEADY_NOTE]
+        return summarise(times, min(times), rate.timer, rate.config, notes)
+
+
+class Chase(Workload):
+    """Each launch goes on where the last one stopped, or it would find its part of a large set in a cache."""
+
+    def __init__(self, session: Session, buffer: cl.Buffer, extent: int) -> None:
+        self.session, self.buffer, self.extent = session, buffer, extent
+        self.kernel = session.programs.kernel(TEMPLATE)
+        claimed = session.device.number("CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE") or 0
+        self.line = min(max(power_of_two_below(claimed), 64), 256)
+        self.links = extent // self.line
+        self.shift, self.key = self.links.bit_length() // 2, int(session.random.integers(1 << 31))
+        self.ladder = doubling(Shape(1, rounds=4), ("rounds", MOST_ROUNDS), ("launches", MOST_LAUNCHES))
+        self._out = session.output.cleared(WORD)
+        self._position = self._marks = 0
+
+    def _launch(self, first: int, rounds: int, items: int = 1, group: int = 0) -> list[cl.Event]:
+        """With a `group`, it links."""
+        order = (self.links - 1, self.shift, self.key, self.line // WORD)
+        self.session.set_arguments(self.kernel, self.buffer, self._out, *order, group, first, rounds)
+        return self.session.launch(self.kernel, items, group or 1)
+
+    def link(self) -> None:
+        """In launches that grow while they are short."""
+        session, items = self.session, self.links // LINKS_PER_ITEM
+        group = 1 if session.is_cpu else session.fit_group(self.kernel, min(items, 64))
+        done, count, pace = 0, group, float("inf")
+        while count := min(count, items - done):
+            enqueue = partial(self._launch, done * LINKS_PER_ITEM, LINKS_PER_ITEM, count, group)
+            seconds = session.stopwatch.time(enqueue).host
+            done, pace = done + count, min(pace, seconds / count)
+            session.risks.heartbeat()
+            if seconds < LINK_LAUNCH_SECONDS / 4:
+                count *= 4
+            elif done > TRIAL_LAUNCHES * count and (items - done) * pace > LONGEST_LINKING_SECONDS:
+                reason = f"laying out the chain would take this device over {LONGEST_LINKING_SECONDS:g} s"
+                raise NoFigure("unsupported", reason, too_slow=True)
+
+    def _word(self, link: int) -> int:
+        number = link + self.key
+        for multiplier in MULTIPLIERS:
+            number = number * multiplier % self.links
+            number ^= number >> self.shift
+        return number * self.line // WORD
+
+    def work(self, shape: Shape) -> int:
+        return (shape.rounds | 1) * UNROLL * shape.launches
+
+    def prepare(self, shape: Shape) -> None:
+        self._out, self._marks = self.session.output.cleared(WORD), 0
+
+    def enqueue(self, shape: Shape) -> Sequence[cl.Event]:
+        events, rounds = [], shape.rounds | 1
+        for _ in range(shape.launches):
+            events += self._launch(self._position, rounds)
+            self._position = (self._position + rounds * UNROLL) % self.links
+            self._marks += self._word(self._position) + rounds
+        return events
+
+    def answer(self, shape: Shape) -> Array:
+        """With what was expected at this moment: more launches may follow before it is judged."""
+        return np.append(self.session.output.read(np.uint32), self._marks % (1 << 32))
+
+    def is_right(self, shape: Shape, answer: Array) -> bool:
+        return bool(answer[0] == answer[1])
+
+    def describe(self, shape: Shape) -> dict[str, Any]:
+        return {"working_set_bytes": self.extent, "line_bytes": self.line, "steps": self.work(shape)}
+
+
+BENCHMARK = MemoryLatency
