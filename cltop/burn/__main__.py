@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from cltop.bench.measure.pinning import pin_pocl_threads
-from cltop.burn.protocol import Batch, BurnRequest
+from cltop.burn.protocol import BurnRequest, Stint
 from cltop.child.serve import serve
 from cltop.opencl.attach import attach
 
 
-def handle(request: BurnRequest) -> Iterator[Batch]:
+def handle(request: BurnRequest) -> Iterator[Stint]:
     assert request.device.address
     pin_pocl_threads()
     cl_device = attach(request.device.address)

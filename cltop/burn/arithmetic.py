@@ -13,16 +13,16 @@ from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.session import DRIVER_FAULTS, Array
 from cltop.bench.measure.tuner import Config, candidates, search
 from cltop.bench.measure.workload import Shape, Workload
-from cltop.burn.checker import BATCH_SECONDS, LAUNCH_SECONDS, MOST_CHECKS, Checker, Inspection, Planted
-from cltop.burn.protocol import Batch
+from cltop.burn.checker import LAUNCH_SECONDS, MOST_CHECKS, STINT_SECONDS, Checker, Inspection, Planted
+from cltop.burn.protocol import Stint
 from cltop.child import ForeignError
-from cltop.model.burn import Fault
+from cltop.model.burn import BurnFault
 
 SEARCH_SECONDS = 0.5  # for each width
 SHORTEST_LAUNCH, LONGEST_LAUNCH = LAUNCH_SECONDS / 3, LAUNCH_SECONDS * 3
 
 
-class Setup(NamedTuple):
+class Vouched(NamedTuple):
     workload: Workload
     width: int
     shape: Shape
@@ -37,11 +37,11 @@ class Setup(NamedTuple):
 class ArithmeticLoad:
     """numpy vouches for one answer, within rounding. Every later one must equal it bit for bit."""
 
-    def __init__(self, checker: Checker, batch: Batch, *, tuned: bool) -> None:
+    def __init__(self, checker: Checker, stint: Stint, *, tuned: bool) -> None:
         self.checker, self.session = checker, checker.session
         self.kernel = cl.Kernel(checker.program, "check_answers")
         self.group = self.session.fit_group(self.kernel, 256)
-        self.setup = self._tune(batch, tuned)
+        self.setup = self._tune(stint, tuned)
         self.expected = self.session.upload(self.setup.expected)
         self.answers = self._prepare()
 
@@ -49,13 +49,13 @@ class ArithmeticLoad:
         self.setup.workload.prepare(self.setup.shape)
         return self.session.output.cleared(self._words * WORD)
 
-    def _tune(self, batch: Batch, tuned: bool) -> Setup:
+    def _tune(self, stint: Stint, tuned: bool) -> Vouched:
         compute = Compute(self.session, BY_NAME["fp32"])
-        setups: list[Setup] = []
+        setups: list[Vouched] = []
 
         def score(variant: str, config: Config) -> float:
             try:
-                setup = self._climb(compute.workload(variant, config), width_of(variant), batch)
+                setup = self._climb(compute.workload(variant, config), width_of(variant), stint)
             except DRIVER_FAULTS:
                 if not setups:
                     raise
@@ -75,25 +75,25 @@ class ArithmeticLoad:
             raise ForeignError("no form of the arithmetic kernel gave the right answer", kind="wrong")
         return max(setups, key=lambda setup: setup.rate)
 
-    def _climb(self, workload: Workload, width: int, batch: Batch) -> Setup | None:
+    def _climb(self, workload: Workload, width: int, stint: Stint) -> Vouched | None:
         """Grow a launch to its length. A kernel that is wrong twice running is the compiler's fault."""
         for shape in workload.ladder:
             setup = self._verified(workload, width, shape)
             if setup is None or setup.seconds > LAUNCH_SECONDS / 2:  # perhaps it compiled, or was disturbed
                 again = self._verified(workload, width, shape)
                 if (setup is None) != (again is None):
-                    batch.faults.append(Fault(kind="wrong", test="arithmetic"))
+                    stint.faults.append(BurnFault(kind="wrong", test="arithmetic"))
                 setup = again or setup
                 if setup is None or setup.seconds > LAUNCH_SECONDS / 2:
                     break
         return setup
 
-    def _verified(self, workload: Workload, width: int, shape: Shape) -> Setup | None:
+    def _verified(self, workload: Workload, width: int, shape: Shape) -> Vouched | None:
         workload.prepare(shape)
         seconds = self.session.stopwatch.time(lambda: workload.enqueue(shape)).host
         repeats = self.session.output.read(np.uint32).reshape(-1, min(shape.items, DISTINCT_ITEMS) * width)
         right = workload.is_right(shape, repeats.view(np.float32)) and np.all(repeats == repeats[0])
-        return Setup(workload, width, shape, seconds, repeats[0].copy()) if right else None
+        return Vouched(workload, width, shape, seconds, repeats[0].copy()) if right else None
 
     @property
     def _words(self) -> int:
@@ -111,17 +111,17 @@ class ArithmeticLoad:
 
         return Inspection("arithmetic", enqueue, groups, lambda word: word // setup.width, words, planted)
 
-    def prove(self, batch: Batch) -> None:
+    def prove(self, stint: Stint) -> None:
         cl.wait_for_events(self.setup.workload.enqueue(self.setup.shape))
         planted = self.checker.plant(self.answers, range(self._words))
-        self.checker.run([self._inspection(planted)], batch)
-        batch.work += self.setup.workload.work(self.setup.shape)
+        self.checker.run([self._inspection(planted)], stint)
+        stint.work += self.setup.workload.work(self.setup.shape)
 
-    def run(self, batch: Batch) -> None:
+    def run(self, stint: Stint) -> None:
         setup = self.setup
-        count = max(1, min(round(BATCH_SECONDS / setup.seconds), MOST_CHECKS))
-        seconds = self.checker.run([self._inspection()] * count, batch)[0] / count
-        batch.work += count * setup.workload.work(setup.shape)
+        count = max(1, min(round(STINT_SECONDS / setup.seconds), MOST_CHECKS))
+        seconds = self.checker.run([self._inspection()] * count, stint)[0] / count
+        stint.work += count * setup.workload.work(setup.shape)
         self.setup = setup._replace(seconds=seconds)
         if not SHORTEST_LAUNCH < seconds < LONGEST_LAUNCH:
             self._resize(1 if seconds < LAUNCH_SECONDS else -1)

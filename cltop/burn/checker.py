@@ -8,14 +8,14 @@ import pyopencl as cl
 
 from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.session import Session
-from cltop.burn.protocol import Batch
+from cltop.burn.protocol import Stint
 from cltop.kernels import source
-from cltop.model.burn import BurnTest, Fault
+from cltop.model.burn import BurnFault, BurnTest
 from cltop.opencl.compiler import build_program
 
 LAUNCH_SECONDS = 0.02  # a desktop stands still while its GPU runs a kernel
-BATCH_SECONDS = 0.1  # the device idles only between batches
-MOST_CHECKS = 256  # in a batch
+STINT_SECONDS = 0.1  # the device idles only between stints
+MOST_CHECKS = 256  # in a stint
 NOWHERE = 0xFFFFFFFF
 
 
@@ -58,31 +58,31 @@ class Checker:
         self.session.write(buffer, value ^ np.uint32(planted.bit), planted.word * WORD)
         return planted
 
-    def run(self, inspections: Sequence[Inspection], batch: Batch) -> tuple[float, list[Fault | None]]:
-        """The time that they took, and what each found. All of it is entered in `batch`."""
+    def run(self, inspections: Sequence[Inspection], stint: Stint) -> tuple[float, list[BurnFault | None]]:
+        """The time that they took, and what each found. All of it is entered in `stint`."""
         self.session.write(self.tallies, self._blank)
         timing = self.session.stopwatch.time(
             lambda: [e for slot, i in enumerate(inspections) for e in i.enqueue(slot)]
         )
         found = self.session.read(self.tallies, self._blank.nbytes).view(np.uint32).reshape(MOST_CHECKS, -1)
         faults = [_judge(each, Tally(*row)) for each, row in zip(inspections, found.tolist(), strict=False)]
-        batch.launches += len(inspections)
-        batch.planted += sum(bool(i.planted and not f) for i, f in zip(inspections, faults, strict=True))
-        batch.faults += filter(None, faults)
+        stint.launches += len(inspections)
+        stint.planted += sum(bool(i.planted and not f) for i, f in zip(inspections, faults, strict=True))
+        stint.faults += filter(None, faults)
         return timing.host, faults
 
 
-def _judge(inspection: Inspection, tally: Tally) -> Fault | None:
+def _judge(inspection: Inspection, tally: Tally) -> BurnFault | None:
     test, planted = inspection.test, inspection.planted
     if tally.groups != inspection.groups or tally.wrong == inspection.wiped:
-        return Fault(kind="dropped", test=test)
+        return BurnFault(kind="dropped", test=test)
     if planted and tally[1:] == (1, *planted):
         return None
     if planted and tally.wrong <= 1:
-        return Fault(kind="unnoticed", test=test, place=inspection.place(planted.word), bits=planted.bit)
+        return BurnFault(kind="unnoticed", test=test, place=inspection.place(planted.word), bits=planted.bit)
     if planted:  # with real errors beside it, and the tally cannot tell their place or bits from its
-        return Fault(kind="wrong", test=test, count=tally.wrong - 1)
+        return BurnFault(kind="wrong", test=test, count=tally.wrong - 1)
     if tally.wrong:
         place = inspection.place(tally.first)
-        return Fault(kind="wrong", test=test, count=tally.wrong, place=place, bits=tally.bits)
+        return BurnFault(kind="wrong", test=test, count=tally.wrong, place=place, bits=tally.bits)
     return None

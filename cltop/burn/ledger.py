@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from cltop.burn.protocol import Batch, Phase
+from cltop.burn.protocol import Phase, Stint
 from cltop.burn.slowdown import find_slowdown
 from cltop.burn.trace import Stretch, Trace
 from cltop.model import Reading
@@ -26,27 +26,27 @@ class Ledger:
         self._powered = Stretch()  # the arithmetic whose power is known
         self._phase: tuple[Phase, float] = ("arithmetic", 0)  # and when it began
 
-    def add(self, batch: Batch, reading: Reading) -> None:
+    def add(self, stint: Stint, reading: Reading) -> None:
         burn, start = self._burn, self._seconds
-        self._seconds = now = start + batch.seconds
-        faults = (replace(fault, seconds=round(now, 2)) for fault in batch.faults)
+        self._seconds = now = start + stint.seconds
+        faults = (replace(fault, seconds=round(now, 2)) for fault in stint.faults)
         self._burn = replace(
             burn,
-            launches=burn.launches + batch.launches,
-            planted=burn.planted + batch.planted,
-            errors=burn.errors + sum(fault.count for fault in batch.faults),
+            launches=burn.launches + stint.launches,
+            planted=burn.planted + stint.planted,
+            errors=burn.errors + sum(fault.count for fault in stint.faults),
             faults=(*burn.faults, *faults)[:MOST_FAULTS],
-            memory_bytes=batch.memory_tested,
+            memory_bytes=stint.memory_tested,
         )
-        if not batch.seconds:
+        if not stint.seconds:
             return
-        if batch.phase != self._phase[0]:
-            self._phase = batch.phase, start
-        self._trace.add(batch, reading, now)
+        if stint.phase != self._phase[0]:
+            self._phase = stint.phase, start
+        self._trace.add(stint, reading, now)
         if start < self._opening_seconds:
-            self._opening.add(batch, reading, now)
-        if batch.phase == "arithmetic" and reading.power_w and start - self._phase[1] >= POWER_LAG_SECONDS:
-            self._powered.add(batch, reading, now)
+            self._opening.add(stint, reading, now)
+        if stint.phase == "arithmetic" and reading.power_w and start - self._phase[1] >= POWER_LAG_SECONDS:
+            self._powered.add(stint, reading, now)
 
     def summary(self) -> Burn:
         """The burn so far, as still running."""

@@ -11,8 +11,8 @@ import pyopencl as cl
 
 from cltop.bench.measure.noise import WORD
 from cltop.bench.measure.session import power_of_two_below
-from cltop.burn.checker import BATCH_SECONDS, LAUNCH_SECONDS, MOST_CHECKS, Checker, Inspection, Planted
-from cltop.burn.protocol import Batch
+from cltop.burn.checker import LAUNCH_SECONDS, MOST_CHECKS, STINT_SECONDS, Checker, Inspection, Planted
+from cltop.burn.protocol import Stint
 from cltop.model.burn import Pattern
 
 KINDS = (None, "moving-inversions", "own-address", "random")
@@ -59,7 +59,7 @@ class MemoryLoad:
         self.group = self.session.fit_group(self.kernel, self.session.group_sizes[0])
         self.rounds = LEAST_SLICE // ELEMENT // self.session.group_sizes[0]
         self.tested = 0
-        self._slice_bytes, self._per_batch = LEAST_SLICE, 1
+        self._slice_bytes, self._per_stint = LEAST_SLICE, 1
         self._slices = self._plan(wanted)
         self._last: Slice | None = None
         self._unwritten: deque[Slice] = deque(maxlen=MOST_CHECKS)
@@ -131,29 +131,29 @@ class MemoryLoad:
         groups = items // self.group
         return Inspection(test, enqueue, groups, lambda word: chunk.offset + word * WORD, planted=planted)
 
-    def prove(self, batch: Batch) -> None:
+    def prove(self, stint: Stint) -> None:
         """In the slice that was written last."""
         if self._last is None:
-            self.run(batch)
+            self.run(stint)
         assert self._last
         part = self._last._replace(old=self._last.new)
         words = range(part.start // WORD, (part.start + part.size) // WORD)
-        self._launch([part], batch, self.checker.plant(part.chunk.buffer, words))
+        self._launch([part], stint, self.checker.plant(part.chunk.buffer, words))
 
-    def run(self, batch: Batch) -> None:
-        parts = list(islice(self._slices, self._per_batch))
-        rate = sum(part.size for part in parts) / self._launch(parts, batch)
+    def run(self, stint: Stint) -> None:
+        parts = list(islice(self._slices, self._per_stint))
+        rate = sum(part.size for part in parts) / self._launch(parts, stint)
         fitting = power_of_two_below(min(rate * LAUNCH_SECONDS, 8 * max(part.size for part in parts)))
         self._slice_bytes = max(LEAST_SLICE, min(fitting, LARGEST_CHUNK))
-        self._per_batch = max(1, min(round(rate * BATCH_SECONDS / self._slice_bytes), MOST_CHECKS))
+        self._per_stint = max(1, min(round(rate * STINT_SECONDS / self._slice_bytes), MOST_CHECKS))
         self._last = parts[-1]
 
-    def _launch(self, parts: Sequence[Slice], batch: Batch, planted: Planted | None = None) -> float:
-        seconds, faults = self.checker.run([self._inspection(part, planted) for part in parts], batch)
-        batch.work += sum(part.size * (2 if part.old.pattern else 1) for part in parts)
+    def _launch(self, parts: Sequence[Slice], stint: Stint, planted: Planted | None = None) -> float:
+        seconds, faults = self.checker.run([self._inspection(part, planted) for part in parts], stint)
+        stint.work += sum(part.size * (2 if part.old.pattern else 1) for part in parts)
         for part, fault in zip(parts, faults, strict=True):
             if fault and fault.kind == "dropped":
                 self._unwritten.append(part)
             elif fault and any(part.follows(earlier) for earlier in self._unwritten):
-                batch.faults.remove(fault)  # the memory is not to blame for what was never written
+                stint.faults.remove(fault)  # the memory is not to blame for what was never written
         return seconds

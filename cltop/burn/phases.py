@@ -12,16 +12,16 @@ from cltop.bench.options import Options
 from cltop.burn.arithmetic import ArithmeticLoad
 from cltop.burn.checker import Checker
 from cltop.burn.memory import MemoryLoad
-from cltop.burn.protocol import Batch, BurnRequest, Phase
+from cltop.burn.protocol import BurnRequest, Phase, Stint
 
 LONGEST_CYCLE_SECONDS, LEAST_CYCLES = 20, 3
 SHARES: dict[Phase, float] = {"arithmetic": 0.75, "memory": 0.25}  # arithmetic makes the most heat
 
 
-def alternate(cl_device: cl.Device, request: BurnRequest) -> Iterator[Batch]:
+def alternate(cl_device: cl.Device, request: BurnRequest) -> Iterator[Stint]:
     """Only time under load counts, so a burn that is suspended does not get any shorter."""
     checker = Checker(Session(cl_device, request.device, Options((), memory_limit=request.memory)))
-    tuning = Batch("arithmetic")
+    tuning = Stint("arithmetic")
     arithmetic, memory = (
         ArithmeticLoad(checker, tuning, tuned=request.tuned),
         MemoryLoad(checker, request.memory),
@@ -38,15 +38,15 @@ def alternate(cl_device: cl.Device, request: BurnRequest) -> Iterator[Batch]:
         phase_end = min(phase_end + share * cycle_seconds, request.seconds)
         unproved = True
         while elapsed < phase_end:
-            batch, watch, start = Batch(phase), LoadWatch(request.device), perf_counter()
+            stint, watch, start = Stint(phase), LoadWatch(request.device), perf_counter()
             if unproved:
-                load.prove(batch)
+                load.prove(stint)
                 unproved = False
-            load.run(batch)
-            batch.seconds = perf_counter() - start
-            batch.memory_tested = memory.tested
-            batch.host_busy = request.device.is_cpu and bool(watch.notes())
-            elapsed += batch.seconds
-            yield batch
+            load.run(stint)
+            stint.seconds = perf_counter() - start
+            stint.memory_tested = memory.tested
+            stint.host_busy = request.device.is_cpu and bool(watch.notes())
+            elapsed += stint.seconds
+            yield stint
         if elapsed >= request.seconds:
             return

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from cltop.model import Device
-from cltop.model.burn import Fault
+from cltop.model.burn import BurnFault
 
 Phase = Literal["arithmetic", "memory"]
 
@@ -17,7 +17,7 @@ class BurnRequest(Struct, frozen=True):
     tuned: bool
 
 
-class Batch(Struct):
+class Stint(Struct):
     """What the launches of about a tenth of a second did."""
 
     phase: Phase
@@ -25,6 +25,6 @@ class Batch(Struct):
     work: int = 0  # operations, or bytes read and written
     launches: int = 0
     planted: int = 0  # errors, and found
-    faults: list[Fault] = []
+    faults: list[BurnFault] = []
     memory_tested: int = 0  # bytes, so far
     host_busy: bool = False

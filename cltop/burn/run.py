@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cltop.bench.options import LEAST_MEMORY
 from cltop.burn.events import Burning, BurnOptions
 from cltop.burn.ledger import Ledger, concluded
-from cltop.burn.protocol import Batch, BurnRequest
+from cltop.burn.protocol import BurnRequest, Stint
 from cltop.burn.room import memory_to_test
 from cltop.child.parent import Cancelled, ChildFailed, run_child
 from cltop.model import Device, Reading
@@ -91,9 +91,9 @@ class _Burner:
         memory = max(LEAST_MEMORY, min(room, self.options.memory_limit or room))
         ledger, due = Ledger(replace(self.so_far, memory_planned_bytes=memory), self._devices), 0.0
         try:
-            with closing(self._batches(memory)) as batches:
-                for batch in batches:
-                    ledger.add(batch, self.reading)
+            with closing(self._stints(memory)) as stints:
+                for stint in stints:
+                    ledger.add(stint, self.reading)
                     if time.monotonic() >= due:
                         self.so_far, due = ledger.summary(), time.monotonic() + EVENT_SECONDS / 2
         except ChildFailed as failure:
@@ -104,7 +104,7 @@ class _Burner:
             return concluded(replace(ledger.summary(), hottest_c=self._too_hot), "overheated")
         return concluded(ledger.summary())
 
-    def _batches(self, memory: int) -> Generator[Batch, None, None]:
+    def _stints(self, memory: int) -> Generator[Stint, None, None]:
         try:
             yield from self._child(BurnRequest(self.device, self.options.seconds, memory, tuned=True))
         except ChildFailed as failure:
@@ -113,12 +113,12 @@ class _Burner:
             # A candidate of the tuner may have crashed the compiler, which is no fault of the device.
             yield from self._child(BurnRequest(self.device, self.options.seconds, memory, tuned=False))
 
-    def _child(self, request: BurnRequest) -> Iterator[Batch]:
+    def _child(self, request: BurnRequest) -> Iterator[Stint]:
         assert self.device.address
-        batches = run_child(
+        stints = run_child(
             "cltop.burn",
             request,
-            Batch,
+            Stint,
             env=isolated_environment(self.device.address),
             deadline=lambda: DEADLINE_SECONDS if self._loaded else START_DEADLINE_SECONDS,
             cancel=self.stop,
@@ -126,7 +126,7 @@ class _Burner:
             low_priority=self.device.is_cpu and (self.options.low_priority or self._devices > 1),
             memory_limit=request.memory,
         )
-        with closing(batches):
-            for batch in batches:
+        with closing(stints):
+            for stint in stints:
                 self._loaded = True
-                yield batch
+                yield stint

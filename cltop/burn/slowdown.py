@@ -11,7 +11,7 @@ SLOWED_SHARE = 0.9  # of the opening rate
 FALLEN_CLOCK_SHARE = 0.95
 LEAST_STRETCHES, LEAST_SECONDS = 3, 2  # of a window; less could be a hiccup
 WINDOWS = 8  # a window is this part of the run
-HINDERED_SHARE = 0.25  # of a window's batches
+HINDERED_SHARE = 0.25  # of a window's stints
 # A card at full load sits at its power limit even at its best, so heat is the better explanation.
 HINDRANCES: tuple[SlowdownCause, ...] = ("heat", "hardware", "power", "busy")
 
@@ -46,7 +46,7 @@ def _rate(stretch: Stretch) -> float:
 
 def _cause(before: Stretch, during: Stretch) -> SlowdownCause:
     for cause in HINDRANCES:
-        if during.hindrances[cause] >= HINDERED_SHARE * during.batches:
+        if during.hindrances[cause] >= HINDERED_SHARE * during.stints:
             return cause
     was, now = before.mean("clock"), during.mean("clock")
     return "clock" if was and now and now < was * FALLEN_CLOCK_SHARE else "unknown"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from cltop.burn.protocol import Batch
+from cltop.burn.protocol import Stint
 from cltop.model import Reading
 from cltop.model.burn import TracePoint
 
@@ -16,25 +16,25 @@ class Stretch:
         self.hottest: float | None = None
         self._amounts: dict[str, float] = {}  # of a quantity: its integral over time
         self._times: dict[str, float] = {}  # and for how long it was known
-        self.hindrances: Counter[str] = Counter()  # how many batches met each
-        self.batches = 0
+        self.hindrances: Counter[str] = Counter()  # how many stints met each
+        self.stints = 0
         for part in parts:
             self.end, self.seconds = part.end, self.seconds + part.seconds
             self._heat(part.hottest)
             self.hindrances += part.hindrances
-            self.batches += part.batches
+            self.stints += part.stints
             for name, amount in part._amounts.items():
                 self._enter(name, amount, part._times[name])
 
-    def add(self, batch: Batch, reading: Reading, end: float) -> None:
-        self.end, self.seconds = end, self.seconds + batch.seconds
+    def add(self, stint: Stint, reading: Reading, end: float) -> None:
+        self.end, self.seconds = end, self.seconds + stint.seconds
         self._heat(reading.temperature_c)
-        self.hindrances.update([*(reading.throttled or ()), *["busy"] * batch.host_busy])
-        self.batches += 1
-        self._enter(batch.phase, batch.work / 1e9, batch.seconds)
+        self.hindrances.update([*(reading.throttled or ()), *["busy"] * stint.host_busy])
+        self.stints += 1
+        self._enter(stint.phase, stint.work / 1e9, stint.seconds)
         for name, value in (("clock", reading.clock_mhz), ("power", reading.power_w)):
             if value is not None:
-                self._enter(name, value * batch.seconds, batch.seconds)
+                self._enter(name, value * stint.seconds, stint.seconds)
 
     def _heat(self, celsius: float | None) -> None:
         self.hottest = max((value for value in (self.hottest, celsius) if value is not None), default=None)
@@ -65,10 +65,10 @@ class Trace:
         self.stretches: list[Stretch] = []
         self._stretch_seconds, self._most = stretch_seconds, most
 
-    def add(self, batch: Batch, reading: Reading, end: float) -> None:
+    def add(self, stint: Stint, reading: Reading, end: float) -> None:
         if not self.stretches or self.stretches[-1].seconds >= self._stretch_seconds:
             if len(self.stretches) >= self._most:
                 self.stretches = [Stretch(self.stretches[i : i + 2]) for i in range(0, self._most, 2)]
                 self._stretch_seconds *= 2
             self.stretches.append(Stretch())
-        self.stretches[-1].add(batch, reading, end)
+        self.stretches[-1].add(stint, reading, end)

@@ -11,7 +11,7 @@ BurnTest = Literal["arithmetic", Pattern]
 SlowdownCause = Literal["heat", "power", "hardware", "clock", "busy", "unknown"]
 
 
-class Fault(Struct, frozen=True, kw_only=True):
+class BurnFault(Struct, frozen=True, kw_only=True):
     """One launch that went wrong."""
 
     # Wrong words; a launch that did not run, or not whole; or a planted error that the checker missed.
@@ -49,7 +49,7 @@ class Burn(Struct, frozen=True, kw_only=True):
     launches: int = 0
     planted: int = 0  # errors that cltop planted and the checker found
     errors: int = 0
-    faults: tuple[Fault, ...] = ()  # the first few
+    faults: tuple[BurnFault, ...] = ()  # the first few
     lost: str = ""  # why the device stopped answering, or never began
     slowdown: Slowdown | None = None
     gflops: float | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from cltop.model.burn import Burn, BurnTest, BurnVerdict, Fault, SlowdownCause, TracePoint
+from cltop.model.burn import Burn, BurnFault, BurnTest, BurnVerdict, SlowdownCause, TracePoint
 from cltop.text import figure, size
 
 from .blocks import Block, Column, Prose, Table, TableRow, Tone, Toned
@@ -121,14 +121,14 @@ def _slowdown_text(burn: Burn) -> str:
     )
 
 
-def _fault_place(fault: Fault) -> str:
+def _fault_place(fault: BurnFault) -> str:
     if fault.place is None:
         return TESTS[fault.test]
     at = f"work-item {fault.place}" if fault.test == "arithmetic" else f"byte {fault.place:#x}"
     return f"{TESTS[fault.test]}, at {at}"
 
 
-def _fault_text(fault: Fault) -> str:
+def _fault_text(fault: BurnFault) -> str:
     what = {
         "wrong": _count(fault.count, "wrong word") + f", bits {fault.bits:#010x}" * bool(fault.bits),
         "dropped": "a launch did not run",

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from cltop.burn.events import Burning
 from cltop.machine.file import FileMachine
-from cltop.model.burn import Burn, Fault, TracePoint
+from cltop.model.burn import Burn, BurnFault, TracePoint
 from cltop.store.history import load_runs
 from support.dashboard import dashboard
 from support.fake_driver import fake_driver
@@ -27,7 +27,7 @@ TRACE = tuple(
     )
     for now in range(1, 121)
 )
-FAULT = Fault(kind="wrong", test="random", seconds=95, count=3, place=0x1000, bits=4)
+FAULT = BurnFault(kind="wrong", test="random", seconds=95, count=3, place=0x1000, bits=4)
 FAILED = Burn(verdict="failed", planned_seconds=120, seconds=120, errors=3, faults=(FAULT,), trace=TRACE)
 
 

@@ -1,4 +1,4 @@
-"""The account of a burn, from made-up batches and readings."""
+"""The account of a burn, from made-up stints and readings."""
 
 import gc
 import tracemalloc
@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from cltop.burn import room
 from cltop.burn.events import Burning, parse_duration
 from cltop.burn.ledger import Ledger, concluded
-from cltop.burn.protocol import Batch
+from cltop.burn.protocol import Stint
 from cltop.errors import InputError
 from cltop.formats.read import read_one
 from cltop.model import Reading
-from cltop.model.burn import Burn, Fault
+from cltop.model.burn import Burn, BurnFault
 from cltop.present.burn import burn_blocks, span, verdict_text
 from cltop.present.layout import as_text
 from cltop.store.burns import BurnLog, last_burn
@@ -32,7 +32,7 @@ def ledger_of(seconds, gflops=lambda now: 10_000, reading=card, devices=1, step=
     ledger = Ledger(Burn(verdict="running", planned_seconds=seconds), devices)
     for now in (index * step for index in range(round(seconds / step))):
         phase, rate = ("arithmetic", gflops(now)) if now % 20 < 15 else ("memory", 412.3)
-        ledger.add(Batch(phase, step, round(rate * step * 1e9), launches=5), reading(now))
+        ledger.add(Stint(phase, step, round(rate * step * 1e9), launches=5), reading(now))
     return ledger
 
 
@@ -91,13 +91,13 @@ def test_eight_hours_are_saved_in_under_a_megabyte_and_open_again(devices):
     assert last_burn(snapshot, snapshot.devices[0], load_runs()) == done
 
 
-def test_memory_stays_flat_even_when_every_batch_fails():
+def test_memory_stays_flat_even_when_every_stint_fails():
     ledger, sizes = Ledger(Burn(verdict="running", planned_seconds=86400), 64), []
     tracemalloc.start()
     for _ in range(4):
         for now in range(1000):
             ledger.add(
-                Batch("arithmetic", 1, 10**12, faults=[Fault(kind="wrong", test="arithmetic")]), card(now)
+                Stint("arithmetic", 1, 10**12, faults=[BurnFault(kind="wrong", test="arithmetic")]), card(now)
             )
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])

@@ -24,7 +24,7 @@ from cltop.tui.source import Activity, Source
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SheetTab
 from cltop.tui.views.blocks import block_entries
-from cltop.tui.widgets.plot import Curve, plots
+from cltop.tui.widgets.plot import PlotLine, plots
 from cltop.tui.widgets.sheet import GAP, Entry, heading
 
 TITLE = "Burn-in"
@@ -73,7 +73,7 @@ class BurnTab(SheetTab):
             height = self.app.size.height - FRAME_LINES
             beside = verdict + facts if height >= ROOM_FOR_FACTS else verdict
             height -= min(len(list(lay_out(beside, width))), height // 3)
-            series = [Curve(*curve, STYLES.get(curve.name, "$secondary")) for curve in curves(burn)]
+            series = [PlotLine(*curve, STYLES.get(curve.name, "$secondary")) for curve in curves(burn)]
             end = burn.seconds if burn.verdict != "running" else min(burn.planned_seconds, 2 * burn.seconds)
             return Content("\n").join(plots(series, width, height, start=0, end=end))
 

@@ -32,7 +32,6 @@ class PlotLine:
     remark: str = ""  # stands behind the latest value
 
 
-Series = PlotLine
 
 
 class _Plot:
