@@ -32,8 +32,6 @@ class PlotLine:
     remark: str = ""  # stands behind the latest value
 
 
-
-
 class _Plot:
     def __init__(self, curve: PlotLine, start: float) -> None:
         self.curve = curve
