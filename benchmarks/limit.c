@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #if defined(__AVX512F__)
@@ -50,10 +51,13 @@ MULTIPLY_ADDS(fp64_many, doubles, double, 24)
 
 static size_t share(void) { return BUFFER_BYTES / sizeof(words) / threads; }
 
+// Streams that start a power of two apart compete for one cache set.
+enum { SKEW = 1280 / sizeof(words) };
+
 #define READS(name, streams)                                                          \
     static double name(int thread) {                                                  \
         const words *mine = buffer + thread * share();                                \
-        const size_t length = share() / streams;                                      \
+        const size_t length = share() / streams - SKEW;                               \
         words sum = {0};                                                              \
         for (size_t at = 0; at < length; at++)                                        \
             _Pragma("GCC unroll 8") for (int i = 0; i < streams; i++)                 \
@@ -126,6 +130,7 @@ int main(void) {
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &allowed)) cpus[threads++] = cpu;
     if (posix_memalign((void **)&buffer, 4096, BUFFER_BYTES)) return fputs("out of memory\n", stderr), 1;
+    madvise(buffer, BUFFER_BYTES, MADV_HUGEPAGE);  // as cltop's own buffer has them
     rate(fill);
     printf("{\"fp32_gflops\": %.1f, ", best((job *[]){fp32_few, fp32_many, NULL}));
     printf("\"fp64_gflops\": %.1f, ", best((job *[]){fp64_few, fp64_many, NULL}));

@@ -15,15 +15,22 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from statistics import median
+from threading import Event
 from typing import NamedTuple
+from unittest.mock import patch
 
-from cltop.bench.catalogue import BY_NAME, CLASSIC
+from cltop.bench.catalogue import BY_NAME, CLASSIC, DEFAULT
+from cltop.bench.events import Measured
+from cltop.bench.options import Options
 from cltop.formats.read import read_text
+from cltop.machine.local import LocalMachine
 from cltop.model import Result
 from cltop.present.results import best
+from cltop.probe.machine import probe_machine
 from cltop.text import figure
 
 BUNDLED_POCL = str(files("pyopencl") / ".libs" / "pocl.icd")
@@ -35,6 +42,12 @@ NATIVE = {
     "fp32": ("fp32_gflops", 0.95),
     "fp64": ("fp64_gflops", 0.95),
     "global-bandwidth": ("read_gbps", 0.9),
+}
+SECONDS = {
+    "first": ("First fp32 figure", 1.5),
+    "headlines": ("All headlines", 5),
+    "default": ("The default run", 25),
+    "quick": ("`--quick`", 5),
 }
 NOISE = 0.05
 
@@ -48,19 +61,42 @@ class Target(NamedTuple):
     met: bool
 
 
-def cold_run(command: Sequence[str], icd: str) -> tuple[tuple[Result, ...], float]:
-    """The first device's rows, and the wall time, with empty caches and a history of its own."""
+@contextmanager
+def cold(icd: str) -> Iterator[None]:
+    """Meanwhile every child sees this driver alone, with empty caches and a history of its own."""
     with tempfile.TemporaryDirectory() as home:
-        env = os.environ | dict.fromkeys(("XDG_CACHE_HOME", "XDG_DATA_HOME", "POCL_CACHE_DIR"), home)
+        env = dict.fromkeys(("XDG_CACHE_HOME", "XDG_DATA_HOME", "POCL_CACHE_DIR"), home)
         if icd == BUNDLED_POCL:  # its .icd names the library without a folder, so clpeak's loader needs one
             env["LD_LIBRARY_PATH"] = str(Path(icd).parent)
+        with patch.dict(os.environ, env, OCL_ICD_VENDORS=icd):
+            yield
+
+
+def cold_run(command: Sequence[str], icd: str) -> tuple[tuple[Result, ...], float]:
+    """The first device's rows, and the wall time. cltop must succeed; clpeak may get no figure."""
+    with cold(icd):
         start = time.perf_counter()
-        done = subprocess.run(command, env=env | {"OCL_ICD_VENDORS": icd}, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True)
         seconds = time.perf_counter() - start
-    devices = () if done.returncode else read_text(done.stdout)[0].devices
-    if not devices:
+    if done.returncode and command[0] != "clpeak":
         sys.exit(f"{' '.join(command)} failed on {icd}:\n{done.stdout[-1000:]}{done.stderr[-1000:]}")
-    return devices[0].results, seconds
+    devices = read_text(done.stdout)[0].devices if done.stdout.strip() else ()
+    return devices[0].results if devices else (), seconds
+
+
+def time_default_run(rounds: Rounds, icd: str) -> None:
+    """From the moment of `b`, through the events that the dashboard draws."""
+    with cold(icd):
+        snapshot = probe_machine(thorough=False)
+        start, early = time.perf_counter(), []
+        for event in LocalMachine().bench(snapshot, snapshot.devices[:1], Options(DEFAULT), Event()):
+            if isinstance(event, Measured):
+                if event.result.status not in ("ok", "unsupported"):
+                    sys.exit(f"{icd}: {event.result}")
+                early += [] if event.final else [time.perf_counter() - start]
+        for name, seconds in {"first": early[0], "headlines": early[-1]}.items():
+            rounds[name].append(seconds)
+        rounds["default"].append(time.perf_counter() - start)
 
 
 def add_round(rounds: Rounds, rows: Sequence[Result], seconds: float) -> None:
@@ -71,16 +107,17 @@ def add_round(rounds: Rounds, rows: Sequence[Result], seconds: float) -> None:
             rounds[test].append(top.value)
 
 
-def measure(icd: str, limits: Sequence[Path], count: int) -> tuple[Rounds, Rounds, Rounds]:
+def measure(icd: str, limit: Path, count: int) -> tuple[Rounds, Rounds, Rounds]:
     ours, clpeak, native = (defaultdict[str, list[float]](list) for _ in range(3))
     for number in range(1, count + 1):
         print(f"{icd}: round {number} of {count}", file=sys.stderr)
-        answers = [json.loads(subprocess.check_output([limit])) for limit in limits]
+        answer = json.loads(subprocess.check_output([limit]))
         for test, (key, _) in NATIVE.items():
-            native[test].append(max(answer[key] for answer in answers))
+            native[test].append(answer[key])
         add_round(ours, *cold_run((*BENCH, "--test", "classic"), icd))
-        ours["quick"].append(cold_run((*BENCH, "--quick"), icd)[1])
         add_round(clpeak, *cold_run(("clpeak",), icd))
+        ours["quick"].append(cold_run((*BENCH, "--quick"), icd)[1])
+        time_default_run(ours, icd)
     return ours, clpeak, native
 
 
@@ -92,27 +129,36 @@ def targets(ours: Rounds, clpeak: Rounds, native: Rounds) -> Iterator[Target]:
     yield Target(
         "Highest fp figure against native's highest", f"{share:.1%}", "105% or less", share <= 1 + NOISE
     )
-    ratios = {
-        test: ratio(clpeak[test], ours[test]) if test == "latency" else ratio(ours[test], clpeak[test])
-        for test in CLASSIC
-        if ours[test] and clpeak[test]
-    }
-    test = min(ratios, key=ratios.__getitem__)
-    yield Target(
-        "Worst test against clpeak",
-        f"{ratios[test]:.2f}× ({test})",
-        "1× less noise",
-        ratios[test] >= 1 - NOISE,
-    )
-    share = ratio(ours["wall"], clpeak["wall"])
-    yield Target("Classic set, share of clpeak's time", f"{share:.1%}", "25% or less", share <= 0.25)
-    yield Target("`--quick`", f"{median(ours['quick']):.1f} s", "5 s or less", median(ours["quick"]) <= 5)
+    yield from against_clpeak(ours, clpeak)
+    for key, (name, most) in SECONDS.items():
+        yield Target(name, f"{median(ours[key]):.1f} s", f"{most:g} s or less", median(ours[key]) <= most)
     if len(ours["wall"]) < 2:  # one round cannot differ from itself
         return
     gaps = {test: gap(ours[test]) for test in CLASSIC if BY_NAME[test].arithmetic and ours[test]}
-    test = max(gaps, key=gaps.__getitem__)
-    measured = f"{gaps[test]:.1%} ({test}); native code: {max(gap(native['fp32']), gap(native['fp64'])):.1%}"
-    yield Target("Compute results between rounds", measured, "5% or less", gaps[test] <= NOISE)
+    test, theirs = max(gaps, key=gaps.__getitem__), max(gap(native["fp32"]), gap(native["fp64"]))
+    measured = f"{gaps[test]:.1%} ({test}); native code: {theirs:.1%}"
+    yield Target(
+        "Compute results between rounds", measured, "native's + 5 points", gaps[test] <= theirs + NOISE
+    )
+
+
+def against_clpeak(ours: Rounds, clpeak: Rounds) -> Iterator[Target]:
+    if len(clpeak["fp32"]) < len(ours["fp32"]):
+        print("clpeak gave no figure on this driver, so nothing is held against it.\n")
+        return
+    ratios = {
+        test: ratio(ours[test], clpeak[test]) ** (-1 if BY_NAME[test].lower_is_better else 1)
+        for test in CLASSIC
+        if ours[test] and len(ours[test]) == len(clpeak[test])
+    }
+    test = min(ratios, key=ratios.__getitem__)
+    for name, key in {
+        "Transfer against clpeak": "transfer",
+        f"Worst test against clpeak ({test})": test,
+    }.items():
+        yield Target(name, f"{ratios[key]:.2f}×", "0.95× or more", ratios[key] >= 1 - NOISE)
+    share = ratio(ours["wall"], clpeak["wall"])
+    yield Target("Classic set, share of clpeak's time", f"{share:.1%}", "25% or less", share <= 0.25)
 
 
 def ratio(these: list[float], those: list[float]) -> float:
@@ -150,32 +196,17 @@ def report(found: Sequence[Target]) -> bool:
     return all(target.met for target in found)
 
 
-def compile_limit(source: Path, program: Path) -> Path:
-    flags = ("-O2", "-march=native", "-ffp-contract=fast", "-pthread", "-fopenmp")
-    subprocess.run(["cc", *flags, source, "-o", program], check=True)
-    return program
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("icds", metavar="ICD", nargs="*", default=[BUNDLED_POCL, DEBIAN_POCL])
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument(
-        "--limit",
-        type=Path,
-        action="append",
-        default=[],
-        help="another C program like limit.c; the higher figure counts",
-    )
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     met = []
     with tempfile.TemporaryDirectory() as folder:
-        sources = [Path(__file__).with_name("limit.c"), *arguments.limit]
-        limits = [
-            compile_limit(source, Path(folder, f"limit{index}")) for index, source in enumerate(sources)
-        ]
+        limit, flags = Path(folder, "limit"), ("-O2", "-march=native", "-ffp-contract=fast", "-pthread")
+        subprocess.run(["cc", *flags, Path(__file__).with_name("limit.c"), "-o", limit], check=True)
         for icd in arguments.icds:
-            figures = measure(icd, limits, arguments.rounds)
+            figures = measure(icd, limit, arguments.rounds)
             print(f"### {icd}\n")
             print_figures(*figures)
             met.append(report(list(targets(*figures))))

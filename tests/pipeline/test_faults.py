@@ -38,8 +38,8 @@ def test_one_wrong_pixel_costs_its_stage_the_number_and_the_run_its_verdict(
     value, use_driver, in_children, small_photo, develop
 ):
     use_driver("oclgrind")
-    small_photo(48, 32, images=True)
     in_children(EDIT_KERNELS.format("(Run)EXPOSURE_GAIN", f"x == 47 && y == 31 ? {value} : EXPOSURE_GAIN"))
+    small_photo(48, 32, images=True)
     rows = develop()
     assert statuses(rows) == ["ok"] * 3 + ["wrong"] + ["ok"] * 5 + ["wrong"]
     assert rows["exposure"].reason.startswith("1 of 1,536 pixels differ from numpy's; the first, at 47,31")
