@@ -6,6 +6,7 @@ from cltop.bench.catalogue import lower_is_better, shape_of
 from cltop.model import Device, Result
 
 from .blocks import Beside, Block, Chart, Prose
+from .caches import cache_blocks
 from .pipeline import pipeline_blocks
 from .results import by_test, heading_of, label_of, note_blocks, rows_table, traceback_of, value_text
 
@@ -17,8 +18,10 @@ def detail_blocks(device: Device) -> Iterator[Block]:
         for shape in ("row", "sweep")
     )
     bars: list[list[Block]] = [[heading_of(rows[0]), rows_table(device, rows)] for rows in tests]
-    for panels in (bars, [_sweep_panel(device, rows) for rows in sweeps]):
-        yield from (Prose(), Beside(panels)) if panels else ()
+    plots = [_sweep_panel(device, rows) for rows in sweeps]
+    yield from (Prose(), Beside(bars)) if bars else ()
+    yield from cache_blocks(device)
+    yield from (Prose(), Beside(plots)) if plots else ()
     if notes := list(note_blocks([row for row in device.results if shape_of(row) != "stage"])):
         yield from (Prose(), *notes)
     for traceback in filter(None, dict.fromkeys(map(traceback_of, device.results))):

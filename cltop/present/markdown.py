@@ -13,6 +13,7 @@ from cltop.text import counted, plain
 from . import results as bench
 from .blocks import Heading
 from .burn import burn_blocks
+from .caches import cache_blocks
 from .details import stage_blocks
 from .markdown_syntax import as_markdown, bullets, escaped, fenced, folded, table
 from .properties import rows
@@ -113,7 +114,7 @@ def _peaks(device: Device) -> Blocks:
     yield bullets(
         f"{r.test} {r.variant}: {bench.value_text(r)}" for r in beside_figures if r.status in bench.FAULTS
     )
-    yield as_markdown(bench.note_blocks(results))
+    yield as_markdown([*cache_blocks(device), *bench.note_blocks(results)])
     if results:
         yield folded(f"All {counted(len(results), 'result')}", _results_table(results))
     for traceback in filter(None, dict.fromkeys(map(bench.traceback_of, device.results))):

@@ -81,9 +81,11 @@ def best(results: Iterable[Result]) -> Result | None:
 def headline(device: Device, rows: Sequence[Result]) -> Result | None:
     """The row that speaks for a test: the catalogue's headline, at its best vector width."""
     measured = [row for row in rows if row.value is not None and not row.zero_copy]
-    if measured and all(shape_of(row) == "sweep" for row in rows):
-        return max(measured, key=lambda row: SWEEP[row.variant])  # beyond the caches
     test = BY_NAME.get(measured[0].test) if measured else None
+    if test and all(shape_of(row) == "sweep" for row in rows):  # failing the headline, the largest set
+        return max(
+            measured, key=lambda row: (row.variant == test.headline(device), SWEEP.get(row.variant, 0))
+        )
     for variant in (test.headline(device), *test.variants) if test else ():
         if found := best(row for row in measured if row.variant.rstrip(digits) == variant.rstrip(digits)):
             return found

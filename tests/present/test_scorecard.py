@@ -1,6 +1,6 @@
 import pytest
 
-from cltop.bench.catalogue import BY_NAME
+from cltop.bench.catalogue import BY_NAME, SWEEP
 from cltop.bench.options import QUICK_NOTE
 from cltop.model import Peak, Result
 from cltop.present.layout import as_text, lay_out
@@ -94,6 +94,33 @@ def test_a_sweep_row_that_was_too_slow_is_not_unsupported():
     slow = row("global-bandwidth", "sweep-512MiB", "unsupported", "over 2 s", config={"too_slow": True})
     shown = text(row("global-bandwidth", "sweep-16KiB", 800), slow)
     assert "512 MiB too slow: over 2 s" in words(shown) and "unsupported" not in shown
+
+
+def sweeps(**fields):
+    """An L1 of 32 KiB, an L2 of 1 MiB, and memory."""
+    for variant, count in SWEEP.items():
+        gbps, ns = (800, 1.5) if count <= 32 << 10 else (300, 4) if count <= 1 << 20 else (30, 90)
+        yield row("global-bandwidth", variant, gbps, **(fields if count == 1 << 20 else {}))
+        yield row("memory-latency", variant, ns)
+
+
+def test_the_cache_levels_are_named_beside_the_drivers_claim():
+    device = gpu(results=sweeps(), GLOBAL_MEM_CACHE_SIZE=1 << 20)
+    lines = words("\n".join(as_text(result_blocks(device), 114)))
+    first = lines.index("Level Size GB/s ns")
+    assert lines[first + 1 : first + 5] == [
+        "L1 32 KiB to 64 KiB 800.0 1.50",
+        "L2 1 MiB to 2 MiB 300.0 4.00",
+        "Memory 30.0 90.0",
+        "The driver claims 1 MiB of cache, which fits L2.",
+    ]
+    assert any("Reads by working set" in line and "Latency by working set" in line for line in lines)
+    assert any("90.0 ns 128 MiB" in line for line in lines[:first])
+
+
+def test_noise_at_an_edge_is_told():
+    shown = text(*sweeps(spread=0.9))
+    assert "L2 edge hidden 300.0 4.00" in words(shown) and "Noise disturbed 1 working set" in shown
 
 
 def test_a_copy_in_host_memory_never_speaks_for_the_bus():
