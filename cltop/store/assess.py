@@ -40,9 +40,10 @@ class Band(NamedTuple):
 
 SAME_TOOL = Band(0.8, 0.8, 1.2)
 OTHER_TOOL = Band(0.65, 0.8, inf)  # other kernels can explain any gain
-PEAK = Band(0.6, 0.75, 1.5)  # GPUs boost well past the clock that they report
+# Healthy GPUs in public results reach from 57% to 176%: many boost past the clock that they report.
+PEAK = Band(0.55, 0.75, 1.8)
 # This peak needs packed operations or dual issue, which compilers often do not find.
-DOUBLED_PEAK = Band(0.3, 0.4, 1.5)
+DOUBLED_PEAK = Band(0.3, 0.4, 1.8)
 
 
 def assessed(snapshot: Snapshot) -> Snapshot:
@@ -98,6 +99,8 @@ def _hold(
         return _Held(f"{sentence}: either the kernels or the device may fall short.", None)
     if band is OTHER_TOOL and value > SAME_TOOL.high * expected:
         sentence += "; other kernels, not a better device, may explain that"
+    elif basis == "peak" and verdict == "as-expected" and value > 1.1 * expected:
+        sentence += ", which counts no boost beyond the reported clock"
     ground = Ground(
         test=row.test,
         verdict=verdict,

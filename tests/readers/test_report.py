@@ -1,11 +1,16 @@
 """cltop opens its own report."""
 
 import re
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from cltop.errors import InputError
 from cltop.formats import snapshot_json
+from cltop.formats.read import read_text
 from cltop.model import Finding, Verdict
 from cltop.present.export import render
 
@@ -66,7 +71,7 @@ def test_from_its_text_alone(snapshot, visible, machine, copied):
     read, true = opened.devices[0], snapshot.devices[0]
     assert (read.properties.keys(), read.errors) == (true.properties.keys(), true.errors)
     for name, value in read.properties.items():
-        expected = sorted(true.extensions) if name == "CL_DEVICE_EXTENSIONS" else true.properties[name]
+        expected = sorted(true.properties[name], key=str) if "EXTENSIONS" in name else true.properties[name]
         assert value == (pytest.approx(expected, rel=1e-3) if type(expected) is int else expected), name
     figures = {(row.tool, row.test, row.variant): row.value for row in true.results if row.value}
     found = {(row.tool, row.test, row.variant): row.value for row in read.results if row.value}
@@ -78,3 +83,15 @@ def test_a_cut_report(snapshot, visible, machine):
     assert len(machine(report[: report.index('{"format"') + 200]).devices) == 2
     (transcript,) = machine(visible[: len(visible) // 2]).transcripts
     assert (transcript.cut_off, transcript.lists_all) == (True, False)
+
+
+@settings(max_examples=30)
+@given(data=st.data())
+def test_damage_raises_nothing_but_input_error(visible, data):
+    lines = visible.splitlines(keepends=True)
+    for _ in range(data.draw(st.integers(1, 20))):
+        place = data.draw(st.integers(3, len(lines) - 1))
+        lines[place] = data.draw(st.sampled_from(["", lines[place][:9] + "\n", *lines]))
+    with suppress(InputError):
+        for opened in read_text("".join(lines)):
+            assert snapshot_json.loads(snapshot_json.dumps(opened)).platforms == opened.platforms

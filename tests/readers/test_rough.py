@@ -83,6 +83,7 @@ def facts(snapshot):
     return found
 
 
+@pytest.mark.slow
 def test_a_cut_at_any_point(text, any_fixture):
     whole = text(any_fixture)
     if any_fixture == "darktable-perf.txt":  # with one pass, so that the same one is shown

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -19,15 +20,18 @@ _BUILD_LOG = re.compile(r"=== CL_PROGRAM_BUILD_LOG ===|Build Log: ?(.*)")
 _BUILD_FAILED = re.compile(
     r"failed to compile program|could not build program|Kernel .* build failed|compilation failed with"
 )
+# Both are for a line in lower case. Each choice begins with a letter, which keeps the search quick.
 _TROUBLE = re.compile(
-    r"(?i:\b(?:dl)?error ?:|^error\b ?[(\[]|\bfatal:|\bfailed(?:[:!.]?$|[:!]| (?:to|with|for|\())"
-    r"|cannot (?:open|allocate)|unable to (?:open|load)|permission denied|no such file|undefined symbol"
-    r"|segmentation fault|core dumped|small BAR|resizable BAR not|unsupported HSA device"
-    r"|HSA_OVERRIDE_GFX_VERSION.* invalid|could not create top dir|^failed creating|error relocating"
-    r"|registered more than once|version `\w+_[\d.]+' not found)"
-    r"|\| +ERROR \||: error -\d+$|^Abort was called|^terminate called|^Memory access fault"
-    r"|^\w+\(\): |^ATTENTION!|No devices found/left"  # hashcat
-    r"|^\[[\w ]{3,50}\] .*(?:could not|couldn't|can't|failed|\berror\b|no working opencl)"  # darktable
+    r"error ?:|error \||error -\d+$|error relocating|fatal:"
+    r"|failed(?:[:!.]?$|[:!]| (?:to|with|for|creating|\())"
+    r"|cannot (?:open|allocate)|could not create top dir|unable to (?:open|load)|permission denied"
+    r"|no such file|undefined symbol|version `\w+_[\d.]+' not found|registered more than once"
+    r"|segmentation fault|core dumped|small bar|resizable bar not|unsupported hsa device"
+    r"|hsa_override_gfx_version.* invalid|no devices found/left"
+)
+_TROUBLE_AT_START = re.compile(
+    r"error ?[(\[]|abort was called|terminate called|memory access fault|\w+\(\): |attention!"
+    r"|\[[\w ]{3,50}\] .*(?:could not|couldn't|can't|failed|\berror\b|no working opencl)"  # darktable
 )
 # Steps that darktable tries before another one, and people's own sentences.
 _HARMLESS = re.compile(
@@ -38,16 +42,15 @@ _HARMLESS = re.compile(
 _DATA = ('"', "{", "}", '["', "]", "<")
 
 
+@lru_cache(maxsize=4096)  # a line meets this in its reader, and again in the search for those left over
 def error_line(line: str) -> ErrorLine | None:
     line = TIME_STAMP.sub("", squeeze(line[: 2 * LONGEST]))[:LONGEST]
     if found := _CALL.match(line):
         code = found[2] or found[3]
         return ErrorLine(line=line, call=found[1], code=code if "CL_" in code else error_name(int(code)))
-    if (
-        line.startswith(_DATA)
-        or not (_TROUBLE.search(line) or _BUILD_LOG.match(line))
-        or _HARMLESS.search(line)
-    ):
+    lower = line.lower()
+    troubled = _TROUBLE.search(lower) or _TROUBLE_AT_START.match(lower) or _BUILD_LOG.match(line)
+    if not troubled or line.startswith(_DATA) or _HARMLESS.search(line):
         return None
     if (found := _BUILD_LOG.match(line)) or _BUILD_FAILED.search(line):
         log = (found[1],) if found and found[1] else ()

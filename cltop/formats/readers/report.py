@@ -200,9 +200,16 @@ class _VisibleText:
 
     def _take_property(self, owner: Draft, label: str, value: str) -> None:
         entry = (_BY_LABEL if self._id else _PLATFORM_LABELS).get((self._group, label))
-        if label.startswith("cl_"):
+        if label.startswith(("cl_", "cles_")):
             name = "CL_DEVICE_EXTENSIONS" if self._id else "CL_PLATFORM_EXTENSIONS"
             owner.properties.setdefault(name, []).append(label)
+            with suppress(ValueError):  # only OpenCL 3 gives versions
+                item = _versioned(f"{label} {value}")
+                owner.properties.setdefault(f"{name}_WITH_VERSION", []).append(item)
+        elif label.startswith("__opencl_c_") and _VERSION.fullmatch(value):
+            owner.properties.setdefault("CL_DEVICE_OPENCL_C_FEATURES", []).append(
+                _versioned(f"{label} {value}")
+            )
         elif entry and value.startswith("error: "):
             owner.errors[entry.name] = value.removeprefix("error: ")
         else:
@@ -261,8 +268,17 @@ def _value(entry: Property, text: str) -> Any:
         return names[text] if entry.kind is Kind.ENUM else [names[item] for item in items]
     if entry.unit == "bytes" and (found := _SIZE.fullmatch(text)):
         return round(float(found[1]) * 1024 ** " KMGTP".index((found[2] or " ")[0]))
-    if entry.kind is Kind.VERSION and (found := _VERSION.fullmatch(text)):
-        return int(found[1]) << 22 | int(found[2]) << 12 | int(found[3])
+    if entry.kind is Kind.VERSION:
+        return _versioned(text)["version"]
+    if entry.kind is Kind.VERSIONED_NAMES:
+        return list(map(_versioned, items))
     if entry.kind is Kind.WORDS:
         return items
     return "" if entry.kind is Kind.TEXT and text == "none" else parse(entry.name, text)
+
+
+def _versioned(text: str) -> dict[str, Any]:
+    name, _, version = text.rpartition(" ")
+    if not (found := _VERSION.fullmatch(version)):
+        raise ValueError(text)
+    return {"name": name, "version": int(found[1]) << 22 | int(found[2]) << 12 | int(found[3])}
