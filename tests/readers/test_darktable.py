@@ -202,3 +202,12 @@ def test_a_timing_line_that_is_not_read_is_noted(text, machine):
     strange = module(3.47, 0.5, "denoise", "export", "on NPU")
     (note,) = [note for note in machine(text("darktable-perf.txt") + strange).notes if "timing line" in note]
     assert "1 timing line" in note and "on NPU" in note
+
+
+def test_a_cold_kernel_cache_is_no_refusal(text, machine):
+    log, after = text("darktable5.txt"), "   MICRO NAP:                250\n"
+    miss = "[opencl_fopen_stat] could not open file `/cache/basic.cl.bin'!\n"
+    assert machine(log.replace(after, after + miss)) == machine(log)
+    failed = "[dt_opencl_device_init] failed to compile program `basic.cl'!\n"
+    (said,) = machine(log.replace(after, after + miss + failed)).transcripts
+    assert (said.refusals[1].cause, [error.call for error in said.errors]) == ("build", ["clBuildProgram"])

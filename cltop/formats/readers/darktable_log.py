@@ -47,7 +47,9 @@ _SENTENCE_FIELDS = {
     "supports image sizes of ": "MAX IMAGE SIZE",
     "allows GPU memory allocations of up to ": "MAX MEM ALLOC",
 }
-_REFUSAL = re.compile(r"\*\*\* (.+)|\[\w+\] (failed to compile .*|could not (?:open|create) .*)")
+_REFUSAL = re.compile(
+    r"\*\*\* (.+)|\[(?:opencl|dt_opencl_device)_init\] (failed to compile .*|could not (?:open|create) .*)"
+)
 _FIELD = re.compile(r"([A-Z][A-Z_,& ]{2,40}):\s*(.*)")
 _SWITCHED_OFF_FINDING = Finding(
     code="darktable-switched-off",

@@ -35,7 +35,7 @@ _TROUBLE_AT_START = re.compile(
 )
 # Steps that darktable tries before another one, and people's own sentences.
 _HARMLESS = re.compile(
-    r"could not find (?:default )?opencl runtime library|could not load cached binary|cached kernel"
+    r"could not find (?:default )?opencl runtime library|could not load cached binary|\.cl\.bin\b"
     r"|\b(?:I|[Mm]y|we)(?:'\w+)? |\(NULL, "
 )
 # Values in JSON and XML belong to those readers.
