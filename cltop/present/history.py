@@ -13,7 +13,7 @@ from cltop.text import counted
 from .blocks import About, Bar, Block, Column, Heading, Prose, Table, TableRow, Toned
 from .comparison import ratio_text
 from .drawing import draw_columns
-from .results import figure_or_status
+from .results import figure_or_status, place_of
 
 NO_RUNS = "No run is saved yet. Every benchmark run is: try `cltop bench --quick`."
 _TREND_HEIGHT = 0.75  # short of a full cell, so that the rows of a table do not merge
@@ -63,18 +63,23 @@ def driver_spans(timeline: Timeline) -> Iterator[str]:
 def _overview_table(timeline: Timeline) -> Table:
     """The ratio is the latest run's speed over the first's."""
     rows = []
-    for test, group in groupby(timeline.series, lambda series: series.test):
-        rows.append(TableRow([Toned(test, "heading")]))
+    ordered = sorted(
+        timeline.series, key=lambda series: (series.image_size, place_of(series.test, series.variant))
+    )
+    for title, group in groupby(
+        ordered, lambda series: f"{series.test} {series.image_size}".rstrip() + f", {series.unit}"
+    ):
+        rows.append(TableRow([title], "strong"))
         for series in group:
             first, latest = series.points[0].result, series.points[-1].result
             ratio = compare_result(first, latest).ratio if len(series.points) > 1 else None
             cells = (
-                f"  {series.variant} {series.image_size}".rstrip(),
-                *(figure_or_status(first), figure_or_status(latest), series.unit, ratio_text(ratio)),
+                f"  {series.variant}",
+                *(figure_or_status(first), figure_or_status(latest), ratio_text(ratio)),
                 Toned(trend(series), "bar"),
             )
             rows.append(TableRow(cells, about=About((series.label, series.unit), partial(_runs, series))))
-    figures = Column("First", right=True, spare=3), Column("Latest", right=True), Column("Unit", spare=2)
+    figures = Column("First", right=True, spare=2), Column("Latest", right=True)
     return Table([Column("Test"), *figures, Column("Speed", right=True, spare=1), Column("Trend")], rows)
 
 

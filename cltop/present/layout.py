@@ -130,7 +130,7 @@ def _hanging(
 
 def _chart(chart: Chart, width: int) -> Iterator[TextLine]:
     values = [value for _, value in chart.points if value and 0 < value < inf]
-    if not values:
+    if len(values) < 2:
         return
     top, floor = max(values), min(values) * chart.logarithmic
 
@@ -145,7 +145,9 @@ def _chart(chart: Chart, width: int) -> Iterator[TextLine]:
     for mark, line in zip(scale, draw_columns(fractions, CHART_HEIGHT), strict=True):
         yield TextLine([Toned(f"{mark:>6.6} │", "muted"), Toned(line, "bar")])
     every = -(-8 // step)  # so that the labels do not touch
-    labels = "".join(plain(label).ljust(step * every) for label, _ in chart.points[::every])
+    labels = "".join(
+        plain(label).ljust(step * every) for label, _ in chart.points[: (width - 16) // step + 1 : every]
+    )
     yield TextLine([Toned(" " * 8 + labels.rstrip(), "muted")])
 
 

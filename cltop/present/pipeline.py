@@ -19,7 +19,11 @@ def pipeline_blocks(device: Device, rows: Sequence[Result], *, finished: bool = 
     """The verdict, the stages, and what was timed."""
     if finished:
         verdict = conclusion(rows)
-        yield Prose(verdict, "strong", about=About((device.key, "verdict"), partial(caption, rows)))
+        yield Prose(
+            verdict,
+            "strong",
+            about=About((device.key, "verdict"), lambda: f"What was timed\n{caption(rows)}"),
+        )
     yield from (stage_table(device, rows), Prose(), Prose(caption(rows), "muted"))
 
 

@@ -37,7 +37,7 @@ VERDICTS = {
 }
 YARDSTICK = "fp32"  # other arithmetic is given as a fraction of it
 _NEAR_A_POWER_OF_TWO = 0.15  # in octaves: hardware's ratios are such powers, and measurements scatter
-_PANEL_WIDTH = 52
+_PANEL_WIDTH, _REMARK_WIDTH = 52, 13
 
 
 def result_blocks(device: Device) -> Iterator[Block]:
@@ -89,7 +89,7 @@ def headline_table(device: Device, tests: Sequence[Sequence[Result]], *, growing
         if row := headline(device, rows):
             share = peak_share(row)
             remark, label = share_text(row) or _ratio_text(device, row), label_of(row)
-            if not remark and _is_one_of_its_kind(row):
+            if not remark and len(label) <= _REMARK_WIDTH and _is_one_of_its_kind(row):
                 remark, label = label, ""
             cells += [
                 *figure_cells(row),
@@ -104,7 +104,7 @@ def headline_table(device: Device, tests: Sequence[Sequence[Result]], *, growing
             continue
         lines.append(TableRow(cells, about=about_result(device, row, "headline")))
     columns = (
-        *(Column(least=17), Column(right=True, least=7), Column(least=6), Column(least=12)),
+        *(Column(least=17), Column(right=True, least=7), Column(least=6), Column(least=_REMARK_WIDTH)),
         *(Column(spare=3, least=24), Column(right=True, spare=2, least=6), Column(least=1), Column(spare=1)),
     )
     return Table(columns if growing else [column._replace(least=0) for column in columns], lines)
