@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from itertools import groupby
 
 import click
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from cltop.cli.common import FILE, device_option, json_option, pick_devices, say, warn
 from cltop.cli.machines import on_each_machine
 from cltop.doctor.apps import APPS
+from cltop.doctor.outcome import app_outcome
 from cltop.formats.snapshot_json import dumps
 from cltop.machine.base import Machine
 from cltop.model import Device, Finding, Snapshot
@@ -24,8 +26,9 @@ from cltop.text import counted, plain
 def command(file: str | None, app: str | None, device_ids: tuple[str, ...], as_json: bool) -> None:
     """Explain why OpenCL does not work, and how to fix it.
 
-    Examines this machine, or the one that FILE describes, and changes nothing. Exits with 1 if
-    there is an error, or with --app if no device is known to suit that application.
+    Examines this machine, or the one that FILE describes, and changes nothing. It asks darktable,
+    hashcat and ffmpeg where they are installed, and predicts their answer elsewhere. Exits with 1
+    if there is an error. With --app, that application's answer decides.
 
     \b
     Examples:
@@ -41,26 +44,34 @@ def _examine(machine: Machine, app: str | None, device_ids: tuple[str, ...], as_
     devices = pick_devices(snapshot, device_ids)
     if machine.live and devices and sys.stderr.isatty():
         warn(f"checking {counted(len(devices), 'device')}…")
-    snapshot = _narrow(machine.examined(snapshot, devices), devices if device_ids else (), app)
+    snapshot = _narrow(
+        machine.examined(snapshot, devices, [app] if app else None), devices if device_ids else (), app
+    )
     if as_json:
         click.echo(dumps(snapshot))
     else:
         _print(snapshot, app)
-    unusable = app is not None and not any(display.is_usable(device, app) for device in snapshot.devices)
-    return int(unusable or display.has_errors(snapshot))
+    if app is None:
+        return int(display.has_errors(snapshot))
+    outcome = app_outcome(snapshot, app)
+    return int(not outcome.usable or (not outcome.observed and display.has_errors(snapshot)))
 
 
 def _narrow(snapshot: Snapshot, devices: tuple[Device, ...], app: str | None) -> Snapshot:
     if ids := [device.id for device in devices]:
         findings = tuple(finding for finding in snapshot.findings if finding.device in ("", *ids))
         snapshot = replace(snapshot.only(devices), findings=findings)
-    for device in snapshot.devices if app else ():
+    if app is None:
+        return snapshot
+    snapshot = replace(snapshot, findings=tuple(f for f in snapshot.findings if f.app in ("", app)))
+    for device in snapshot.devices:
         verdicts = tuple(verdict for verdict in device.verdicts if verdict.app == app)
         snapshot = snapshot.with_device(replace(device, verdicts=verdicts))
     return snapshot
 
 
 def _print(snapshot: Snapshot, app: str | None) -> None:
+    _say(0, [*display.headline(snapshot, app), ""])
     if seen := display.loader_lines(snapshot):
         _say(0, ["Applications see"])
         _say(1, [*seen, ""])
@@ -71,15 +82,15 @@ def _print(snapshot: Snapshot, app: str | None) -> None:
     # Findings come last, where the eye is when the command ends.
     for finding in snapshot.findings:
         _print_finding(finding)
-    say(display.summary(snapshot))
+    _say(0, [display.summary(snapshot)] * bool(snapshot.findings))
     _say(0, (display.app_summary(snapshot, name) for name in ([app] if app else APPS)))
 
 
 def _print_device(device: Device) -> None:
     _say(1, (f"{display.check_title(check):20}{display.check_outcome(check)}" for check in device.checks))
-    for verdict in device.verdicts:
-        _say(1, [display.verdict_title(verdict)])
-        _say(2, display.verdict_lines(verdict))
+    for lines, alike in groupby(device.verdicts, display.verdict_lines):
+        _say(1, map(display.verdict_title, alike))
+        _say(2, lines)
     say()
 
 

@@ -1,14 +1,16 @@
 """What every rule looks at: a snapshot, the machine, and a way to try a fix on a driver."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cltop.doctor.gpus import FittedGpu, find_gpus, may_offer
+from cltop.doctor.outcome import lists_everything
 from cltop.model import Described, Device, Driver, Loader, Platform, Severity, Snapshot
 from cltop.system.host import Host
 
-Probe = Callable[[Driver, dict[str, str]], tuple[Driver, tuple[Platform, ...]]]
+Probe = Callable[[Driver, Mapping[str, str | None]], tuple[Driver, tuple[Platform, ...]]]
 
 
 @dataclass
@@ -16,7 +18,11 @@ class Case:
     snapshot: Snapshot
     host: Host = field(default_factory=Host)
     probe: Probe | None = None  # None for a file
-    _tried: dict[tuple[object, ...], tuple[Device, ...]] = field(default_factory=dict, init=False)
+    _tried: dict[tuple[object, ...], tuple[Device, ...]] = field(default_factory=dict)
+
+    def about(self, snapshot: Snapshot) -> "Case":
+        """The same machine, with more known of it. No second probe is repeated."""
+        return replace(self, snapshot=snapshot)
 
     @property
     def live(self) -> bool:
@@ -24,10 +30,7 @@ class Case:
 
     @property
     def lists_everything(self) -> bool:
-        """Absence proves nothing in a cut-off file, or in darktable's log, which omits what it ignores."""
-        if transcripts := self.snapshot.transcripts:
-            return any(transcript.lists_all for transcript in transcripts)
-        return self.snapshot.tools in ((), ("cltop",))
+        return lists_everything(self.snapshot)
 
     @cached_property
     def drivers(self) -> tuple[Driver, ...]:
@@ -48,6 +51,19 @@ class Case:
         return self.snapshot.loader if self.live or self.snapshot.drivers else None
 
     @cached_property
+    def first_loader(self) -> Loader | None:
+        """The view of programs that try libOpenCL.so before libOpenCL.so.1."""
+        other = self.loader.unversioned if self.loader else None
+        return other if other and other.status != "unloadable" else self.loader
+
+    @cached_property
+    def idle_drivers_words(self) -> tuple[str, ...]:
+        """What the drivers that load, but offer no device, printed."""
+        offering = {platform.driver for platform in self.platforms if platform.devices}
+        idle = (driver for driver in self.drivers if driver.status == "ok" and driver.file not in offering)
+        return tuple(f"{driver.file} says: {line}" for driver in idle for line in log_tail(driver.log))
+
+    @cached_property
     def gpus(self) -> tuple[FittedGpu, ...]:
         return tuple(find_gpus(self.host))
 
@@ -57,7 +73,7 @@ class Case:
 
     @cached_property
     def offers_gpu(self) -> bool:
-        return any(device.kind == "GPU" for device in self.devices)
+        return any(device.kind == "GPU" and not device.is_cpu for device in self.devices)
 
     @property
     def missing_gpu_severity(self) -> Severity:
@@ -70,26 +86,31 @@ class Case:
         seen = (d for p in self.snapshot.platforms for d in p.devices if self.is_visible(p, d))
         return frozenset(name for device in seen for name in device.names("CL_DEVICE_TYPE"))
 
+    def is_empty(self, platform: Platform) -> bool:
+        return not platform.devices and (self.lists_everything or "clGetDeviceIDs" in platform.errors)
+
     def is_visible(self, platform: Platform, device: Device) -> bool:
         """Whether applications, which go through the system's loader, see this device."""
-        return self.loader_position(platform, device) is not None if self.loader else not platform.bundled
+        return bool(_places(self.loader, platform, device)) if self.loader else not platform.bundled
 
-    def loader_position(self, platform: Platform, device: Device) -> int | None:
-        """The place of the device's platform in the list that applications get."""
-        # The version tells the bundled PoCL from the system's, which has the same name.
-        ours = (_answer(platform, "CL_PLATFORM_NAME"), _answer(platform, "CL_PLATFORM_VERSION"))
-        name = _answer(device, "CL_DEVICE_NAME")
-        for position, seen in enumerate(self.loader.platforms if self.loader else ()):
-            if (seen.name, seen.version) == ours and name in seen.devices:
-                return position
-        return None
+    def is_visible_first(self, platform: Platform, device: Device) -> bool:
+        return (
+            bool(_places(self.first_loader, platform, device)) if self.first_loader else not platform.bundled
+        )
+
+    def loader_place(self, device: Device) -> tuple[int, int] | None:
+        """The numbers that applications have for the device's platform and for the device."""
+        platform = self.snapshot.platform_of(device)
+        places = _places(self.loader, platform, device) if self.loader else []
+        namesakes = [other.key for other in platform.devices if other.name == device.name]
+        return places[namesakes.index(device.key) % len(places)] if places else None
 
     def driver_named(self, stem: str) -> Driver | None:
         """The machine's working driver whose library has `stem` in its name."""
         return next((d for d in self.drivers if stem in d.library and d.status == "ok"), None)
 
-    def devices_with(self, driver: Driver | None, variables: dict[str, str]) -> tuple[Device, ...]:
-        """What a driver lists in a second probe, with these variables set."""
+    def devices_with(self, driver: Driver | None, variables: Mapping[str, str | None]) -> tuple[Device, ...]:
+        """What a driver lists in a second probe, with these variables set, or for None unset."""
         if driver is None or self.probe is None:
             return ()
         key = (driver.file, *variables.items())
@@ -97,6 +118,14 @@ class Case:
             _, platforms = self.probe(driver, variables)
             self._tried[key] = tuple(device for platform in platforms for device in platform.devices)
         return self._tried[key]
+
+
+def _places(loader: Loader, platform: Platform, device: Device) -> list[tuple[int, int]]:
+    # The version tells the bundled PoCL from the system's, which has the same name.
+    ours = (_answer(platform, "CL_PLATFORM_NAME"), _answer(platform, "CL_PLATFORM_VERSION"))
+    name = _answer(device, "CL_DEVICE_NAME")
+    seen = ((p, each) for p, each in enumerate(loader.platforms) if (each.name, each.version) == ours)
+    return [(p, d) for p, each in seen for d, other in enumerate(each.devices) if other == name]
 
 
 def _answer(owner: Described, name: str) -> str:
@@ -108,6 +137,11 @@ def proof(variables: dict[str, str], devices: tuple[Device, ...]) -> str:
     """The line of evidence for a fix that a second probe has confirmed."""
     settings = " ".join(f"{name}={value}" for name, value in variables.items())
     return f"A second probe with {settings} lists: {', '.join(device.name for device in devices)}"
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    """The first two numbers of a version."""
+    return tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
 
 
 def log_tail(log: str, lines: int = 8) -> tuple[str, ...]:

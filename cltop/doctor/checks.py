@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cltop.child.parent import ChildFailed, run_child
 from cltop.model import Address, Check, Device
@@ -89,7 +90,22 @@ def _run_steps(
                     yield check, False
         except ChildFailed as failure:
             step = waiting.popleft()
-            reason, log, internal = failure.cause, failure.log, failure.internal
-            yield Check(name=step.name, status="failed", reason=reason, log=log, internal=internal), True
+            yield _fatal(step, failure), True
             while step.name == BUILDS and waiting and waiting[0].address == step.address:
                 yield Check(name=waiting.popleft().name, status="cancelled", reason=NEEDS_A_BUILD), False
+
+
+def _fatal(step: Step, failure: ChildFailed) -> Check:
+    check = Check(name=step.name, status="failed", reason=failure.cause, log=failure.log)
+    if failure.internal:
+        return replace(check, cause="internal")
+    return replace(
+        check, cause="memory" if failure.kind == "memory" else "hung" if failure.status == "hung" else ""
+    )
+
+
+def failed_checks(device: Device) -> list[Check]:
+    """Those that tell against the device."""
+    return [
+        check for check in device.checks if check.status in ("failed", "wrong") and check.cause != "internal"
+    ]

@@ -6,13 +6,17 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from cltop.doctor.apps import APPS
+from cltop.doctor.apps.answer import Answer, answer_in_file
+from cltop.doctor.apps.interview import interview
 from cltop.doctor.apps.verdict import Candidate
 from cltop.doctor.case import Case
 from cltop.doctor.checks import check_devices
+from cltop.doctor.outcome import ELSEWHERE
 from cltop.doctor.rules import diagnose, worst_first
-from cltop.doctor.rules.devices import check_findings
+from cltop.doctor.rules.transcripts import with_failed_builds
+from cltop.doctor.rules.variables import set_variables
 from cltop.doctor.shell import disarm
-from cltop.model import Device, Platform, Snapshot
+from cltop.model import Device, Finding, Platform, Snapshot
 from cltop.system.host import Host
 
 
@@ -24,50 +28,64 @@ def examine_live(
     apps: Sequence[str] | None = None,
     host: Host | None = None,
 ) -> Iterator[Snapshot]:
-    """Takes a thorough probe. Yields it with findings and verdicts, then again as each device's checks end.
+    """Yields a probe with its findings, then after each device's checks and each application's verdicts.
 
-    Only `devices` are checked, if given. Raises Cancelled once `cancel` is set.
+    Only `devices` are checked and only `apps` judged, if given. With neither, no kernel is built and no
+    application starts. Raises Cancelled once `cancel` is set.
     """
     from cltop.probe.machine import probe_driver
 
+    host = host or Host.here()
+    for device in snapshot.devices:
+        snapshot = snapshot.with_device(replace(device, checks=(), verdicts=()))
     case = Case(
-        snapshot,
-        host or Host.here(),
+        replace(snapshot, variables=set_variables(host)),
+        host,
         lambda driver, variables: probe_driver(driver, extra_env=variables, cancel=cancel),
     )
-    snapshot = replace(_judge_all(case), findings=diagnose(case))
+    snapshot = replace(case.snapshot, findings=diagnose(case))
     yield snapshot
+    chosen = snapshot.devices if devices is None else devices
     by_address = {device.address: device for device in snapshot.devices}
-    for address, checks in check_devices(snapshot.devices if devices is None else devices, cancel):
-        device = replace(by_address[address], checks=checks)
-        platform = snapshot.platform_of(device)
-        findings = worst_first((*snapshot.findings, *check_findings(case, platform, device)))
-        snapshot = replace(snapshot.with_device(_judge(case, platform, device)), findings=findings)
+    for address, checks in check_devices(chosen, cancel):
+        case = case.about(snapshot.with_device(replace(by_address[address], checks=checks)))
+        snapshot = replace(case.snapshot, findings=diagnose(case))
+        yield snapshot
+    for app in APPS if apps is None else apps:
+        snapshot = _judged(case.about(snapshot), app, interview(APPS[app].ask, case, chosen, cancel))
         yield snapshot
 
 
 def examine_file(snapshot: Snapshot) -> Snapshot:
     """Uses the file's data alone. What the file has already concluded stands."""
-    case = Case(snapshot)
     carried = [replace(finding, fix=disarm(finding.fix)) for finding in snapshot.findings]
+    examined = "cltop" in snapshot.tools and (carried or any(device.checks for device in snapshot.devices))
+    snapshot = with_failed_builds(snapshot)
     known = {(finding.code, finding.device) for finding in carried}
-    fresh = [finding for finding in diagnose(case) if (finding.code, finding.device) not in known]
-    return replace(_judge_all(case), findings=worst_first(carried + fresh))
+    fresh = [f for f in (() if examined else diagnose(Case(snapshot))) if (f.code, f.device) not in known]
+    snapshot = replace(snapshot, findings=worst_first(fresh + carried))
+    for app in APPS:
+        snapshot = _judged(Case(snapshot), app, answer_in_file(snapshot, app))
+    return snapshot
 
 
-def _judge_all(case: Case) -> Snapshot:
-    def judged(platform: Platform) -> Platform:
-        devices = (replace(device, checks=()) if case.live else device for device in platform.devices)
-        return replace(platform, devices=tuple(_judge(case, platform, device) for device in devices))
+def _judged(case: Case, app: str, answer: Answer) -> Snapshot:
+    def judged(platform: Platform, device: Device) -> Device:
+        others = [verdict for verdict in device.verdicts if verdict.app != app]
+        own = [verdict for verdict in device.verdicts if verdict.app == app]
+        # A reader leaves a log's word bare, for the rules to explain.
+        if not own or (answer.transcript and not own[0].change and not own[0].notes):
+            own = [APPS[app].verdict(Candidate(case, platform, device, answer))]
+        return replace(device, verdicts=(*others, *own))
 
-    return replace(case.snapshot, platforms=tuple(map(judged, case.snapshot.platforms)))
-
-
-def _judge(case: Case, platform: Platform, device: Device) -> Device:
-    carried = () if case.live else device.verdicts
-    predicted = {verdict.app for verdict in carried if not verdict.observed}
-    fresh = [
-        verdict(Candidate(case, platform, device)) for app, verdict in APPS.items() if app not in predicted
-    ]
-    ordered = sorted((*carried, *fresh), key=lambda verdict: (verdict.app, not verdict.observed))
-    return replace(device, verdicts=tuple(ordered))
+    snapshot = case.snapshot
+    platforms = (
+        replace(p, devices=tuple(judged(p, device) for device in p.devices)) for p in snapshot.platforms
+    )
+    findings = snapshot.findings
+    if answer.elsewhere:
+        message = f"{app} also reaches devices by a route of its own."
+        findings += (
+            Finding(code=ELSEWHERE, severity="info", message=message, evidence=answer.elsewhere, app=app),
+        )
+    return replace(snapshot, platforms=tuple(platforms), findings=worst_first(findings))

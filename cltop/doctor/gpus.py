@@ -1,45 +1,69 @@
-"""The GPUs on the PCI bus, whether or not OpenCL offers them."""
+"""The GPUs in a Linux machine, on the PCI bus or on a board's chip, whether or not OpenCL offers them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cltop.model import Device
-from cltop.opencl.pci import pci_address
+from cltop.opencl.pci import may_be
 from cltop.system import pci
 from cltop.system.host import Host
 
 # Display adapters from anyone else are management controllers or virtual, and compute nothing.
 VENDORS = {pci.AMD: "AMD", pci.NVIDIA: "NVIDIA", pci.INTEL: "Intel"}
+# Part of the name of each vendor's OpenCL library.
+LIBRARIES = {"AMD": "amdocl", "Intel": "libigdrcl", "NVIDIA": "libnvidia-opencl", "Mali": "libmali"}
+# The mainline kernel's drivers for GPUs on a chip, and the family of each.
+BOARD_DRIVERS = {
+    **dict.fromkeys(("panfrost", "panthor", "lima"), "Mali"),
+    **dict.fromkeys(("adreno", "msm", "msm_dpu", "msm_mdp"), "Adreno"),
+    **dict.fromkeys(("v3d", "vc4-drm"), "VideoCore"),
+    "asahi": "Apple",
+}
+# The makers' own kernel drivers, which have no render node. A container sees sysfs, but perhaps no node.
+MAKERS_DRIVERS = {
+    "mali": ("Mali", "/dev/mali0", "/sys/class/misc/mali0"),
+    "kgsl": ("Adreno", "/dev/kgsl-3d0", "/sys/class/kgsl/kgsl-3d0"),
+    "nvgpu": ("Tegra", "/dev/nvhost-ctrl-gpu", "/sys/module/nvgpu"),
+}
 
 
 @dataclass(frozen=True)
 class FittedGpu:
-    address: str
     vendor: str
-    model: int
     kernel_driver: str
-    render_nodes: tuple[str, ...]
+    nodes: tuple[str, ...]
+    card: pci.PciGpu | None = None  # None on a board's chip
+
+    @property
+    def model(self) -> int:
+        return self.card.model if self.card else 0
 
     def __str__(self) -> str:
-        return f"{self.vendor} GPU at {self.address}"
+        return f"{self.vendor} GPU at {self.card.address}" if self.card else f"board's {self.vendor} GPU"
 
     @property
     def evidence(self) -> str:
-        return f"{self}: PCI device {self.model:04x}, kernel driver {self.kernel_driver or 'none'}"
+        place = f"PCI device {self.model:04x}" if self.card else ", ".join(self.nodes)
+        return f"{self}: {place}, kernel driver {self.kernel_driver or 'none'}"
 
 
 def find_gpus(host: Host) -> Iterator[FittedGpu]:
-    for gpu in pci.pci_gpus(host.root) if host.root else ():
+    if host.root is None or host.system != "linux":
+        return
+    for gpu in pci.pci_gpus(host.root):
         if vendor := VENDORS.get(gpu.vendor):
-            yield FittedGpu(gpu.address, vendor, gpu.model, gpu.kernel_driver, gpu.render_nodes)
+            yield FittedGpu(vendor, gpu.kernel_driver, gpu.render_nodes, gpu)
+    for folder in host.glob("/sys/class/drm", "renderD*"):
+        if (driver := host.target(f"{folder}/device/driver")) in BOARD_DRIVERS:
+            yield FittedGpu(BOARD_DRIVERS[driver], driver, (f"/dev/dri/{folder.rpartition('/')[2]}",))
+    for driver, (vendor, node, sign) in MAKERS_DRIVERS.items():
+        if host.exists(node) or host.exists(sign):
+            yield FittedGpu(vendor, driver, (node,))
 
 
 def may_offer(devices: Sequence[Device], gpu: FittedGpu) -> bool:
-    """Whether one of `devices` can be this GPU. One that hides its address can be any of its vendor's."""
-    for device in devices:
-        if address := pci_address(device):
-            if address.partition(":")[2] == gpu.address.partition(":")[2]:  # some drivers give no domain
-                return True
-        elif device.kind == "GPU" and VENDORS.get(device.number("CL_DEVICE_VENDOR_ID") or 0) == gpu.vendor:
-            return True
-    return False
+    if gpu.card:
+        return any(may_be(device, gpu.card) for device in devices)
+    # A board's GPU has no address, so any GPU that is no card will do.
+    others = (device for device in devices if device.number("CL_DEVICE_VENDOR_ID") not in VENDORS)
+    return any(device.kind == "GPU" and not device.is_cpu for device in others)

@@ -1,6 +1,7 @@
-"""What to install, by distribution."""
+"""What to install, by distribution, release and kind of system."""
 
 import re
+from typing import NamedTuple
 
 from cltop.doctor.shell import comment, quote, script
 from cltop.system.host import Host
@@ -14,43 +15,75 @@ MANAGERS = {
     "alpine": ("doas apk add", "apk info --who-owns"),
     "termux": ("pkg install", "dpkg -S"),
 }
+INTEL_RELEASES = "https://github.com/intel/compute-runtime/releases"
 
-# Need: what it is called anywhere, and its package where a family has one under a fixed name.
+# Need: what it is called anywhere, and its package. Look-up goes from the release to the family; "" is none.
 PACKAGES = {
     "loader": (
         "the OpenCL ICD loader, usually named ocl-icd",
         {
+            **dict.fromkeys(("fedora", "arch", "termux", "nixos"), "ocl-icd"),
             "debian": "ocl-icd-libopencl1",
-            "fedora": "ocl-icd",
-            "arch": "ocl-icd",
             "suse": "libOpenCL1",
             "alpine": "opencl-icd-loader",
-            "termux": "ocl-icd",
+        },
+    ),
+    "libOpenCL.so": (
+        "the development package of the OpenCL ICD loader",
+        {
+            "debian": "ocl-icd-opencl-dev",
+            **dict.fromkeys(("fedora", "suse"), "ocl-icd-devel"),
+            "arch": "ocl-icd",
+            "alpine": "opencl-icd-loader-dev",
         },
     ),
     "linker": ("binutils", dict.fromkeys(MANAGERS, "binutils")),
-    "pocl": ("PoCL", {"debian": "pocl-opencl-icd", "fedora": "pocl", "arch": "pocl", "suse": "pocl"}),
-    "rusticl": (
-        "rusticl, the OpenCL driver of Mesa",
+    "pocl": (
+        "PoCL, from https://portablecl.org",
         {
+            "debian": "pocl-opencl-icd",
+            "rhel": "",
+            **dict.fromkeys(("fedora", "arch", "suse", "nixos"), "pocl"),
+        },
+    ),
+    "rusticl": (
+        "rusticl, the OpenCL driver of Mesa 23.1 or later",
+        {
+            **dict.fromkeys(("bullseye", "focal", "jammy", "rhel"), ""),
             "debian": "mesa-opencl-icd",
             "fedora": "mesa-libOpenCL",
             "arch": "opencl-mesa",
             "suse": "Mesa-libRusticlOpenCL",
             "alpine": "mesa-rusticl",
+            "nixos": "mesa.opencl",
         },
     ),
     "AMD": (
-        "the OpenCL runtime of AMD ROCm",
-        {"debian": "rocm-opencl-icd", "fedora": "rocm-opencl", "arch": "rocm-opencl-runtime"},
+        "the OpenCL runtime of ROCm, from https://rocm.docs.amd.com",
+        {
+            **dict.fromkeys(("bullseye", "bookworm", "focal", "jammy", "rhel"), ""),
+            "debian": "rocm-opencl-icd",
+            "fedora": "rocm-opencl",
+            "arch": "rocm-opencl-runtime",
+            "nixos": "rocmPackages.clr.icd",
+        },
     ),
     "Intel": (
-        "the Intel compute runtime, from https://github.com/intel/compute-runtime/releases",
+        f"the Intel compute runtime, from {INTEL_RELEASES}",
         {
+            **dict.fromkeys(("trixie", "rhel"), ""),
             "debian": "intel-opencl-icd",
-            "fedora": "intel-opencl",
-            "arch": "intel-compute-runtime",
-            "suse": "intel-opencl",
+            **dict.fromkeys(("fedora", "suse"), "intel-opencl"),
+            **dict.fromkeys(("arch", "nixos"), "intel-compute-runtime"),
+        },
+    ),
+    "Intel legacy": (
+        f"intel-opencl-icd-legacy1, from release 24.35.30872.36 at {INTEL_RELEASES}",
+        {
+            # Their runtime is from before the split.
+            **dict.fromkeys(("bullseye", "bookworm", "focal", "jammy", "noble"), "intel-opencl-icd"),
+            **dict.fromkeys(("forky", "sid"), "intel-opencl-icd-legacy"),
+            "nixos": "intel-compute-runtime-legacy1",
         },
     ),
     "NVIDIA": (
@@ -58,27 +91,69 @@ PACKAGES = {
         {"debian": "nvidia-opencl-icd", "fedora": "xorg-x11-drv-nvidia-cuda", "arch": "opencl-nvidia"},
     ),
 }
-# Where a need takes more than a package of its family.
+# Where a need takes other steps than a package of its family.
 _SPECIAL = {
     ("ubuntu", "NVIDIA"): "sudo ubuntu-drivers install",
+    # Its own Mesa 22.3 has no rusticl for AMD.
+    ("bookworm", "rusticl"): script(
+        "echo 'deb http://deb.debian.org/debian bookworm-backports main' "
+        "| sudo tee /etc/apt/sources.list.d/backports.list",
+        "sudo apt update",
+        "sudo apt install -t bookworm-backports mesa-opencl-icd",
+    ),
 }
-_REPOSITORIES = {
-    ("debian", "AMD"): "Debian from version 13 on",
-    ("debian", "NVIDIA"): "non-free",
-    ("fedora", "NVIDIA"): "RPM Fusion",
+_REPOSITORIES = {("debian", "NVIDIA"): "non-free", ("fedora", "NVIDIA"): "RPM Fusion"}
+_CODENAMES = {
+    **{
+        ("debian", version): name
+        for version, name in (("11", "bullseye"), ("12", "bookworm"), ("13", "trixie"))
+    },
+    **{
+        ("ubuntu", version): name
+        for version, name in (("20.04", "focal"), ("22.04", "jammy"), ("24.04", "noble"))
+    },
 }
+_TRANSACTIONAL = {"opensuse-microos", "opensuse-aeon", "opensuse-kalpa", "aeon", "sle-micro", "sl-micro"}
+_SEALED = {"steamos", "ubuntu-core", "vanilla", "endless", "flatcar", "truenas"}
+
+
+class Remedy(NamedTuple):
+    fix: str
+    packaged: bool  # the system's own tools carry it out
 
 
 def install(host: Host, need: str) -> str:
+    return remedy(host, need).fix
+
+
+def remedy(host: Host, need: str) -> Remedy:
     description, packages = PACKAGES[need]
-    for name in _lineage(host):
+    lineage = _lineage(host)
+    by_hand = Remedy(comment(f"Install {description}."), False)
+    if _SEALED.intersection(lineage):
+        hint = comment("This system is a sealed image, so do that in a container, as made by distrobox.")
+        return Remedy(script(by_hand.fix, hint), False)
+    for name in lineage:
         if special := _SPECIAL.get((name, need)):
-            return special
+            return Remedy(special, True)
         if name in packages:
-            repository = _REPOSITORIES.get((name, need))
-            source = comment(f"This package is in {repository}.") if repository else ""
-            return script(source, f"{MANAGERS[name][0]} {packages[name]}")
-    return comment(f"Install {description}.")
+            return Remedy(_command(host, lineage, need, packages[name]), True) if packages[name] else by_hand
+    return by_hand
+
+
+def _command(host: Host, lineage: list[str], need: str, package: str) -> str:
+    if "nixos" in lineage:
+        option = f"hardware.graphics = {{ enable = true; extraPackages = [ pkgs.{package} ]; }};"
+        return script(comment("Add this to configuration.nix:"), comment(option), "sudo nixos-rebuild switch")
+    family = next((name for name in lineage if name in MANAGERS), "debian")
+    repository = _REPOSITORIES.get((family, need))
+    source = comment(f"This package is in {repository}.") if repository else ""
+    if host.exists("/run/ostree-booted"):
+        return script(source, f"sudo rpm-ostree install {package}", comment("Then reboot."))
+    if _TRANSACTIONAL.intersection(lineage):
+        return script(f"sudo transactional-update pkg install {package}", comment("Then reboot."))
+    refresh = "sudo apt update" if family == "debian" and host.container_mark else ""  # images carry no lists
+    return script(source, refresh, f"{MANAGERS[family][0]} {package}")
 
 
 def find_owner(host: Host, path: str) -> str:
@@ -86,10 +161,18 @@ def find_owner(host: Host, path: str) -> str:
     return next((f"{MANAGERS[name][1]} {quote(path)}" for name in _lineage(host) if name in MANAGERS), "")
 
 
+def is_nixos(host: Host) -> bool:
+    return "nixos" in _lineage(host)
+
+
 def _lineage(host: Host) -> list[str]:
-    """This distribution's name, then those it derives from."""
+    """The release's name, the distribution's, and then those that it derives from."""
     if host.is_termux:
         return ["termux"]
     release = host.value("/etc/os-release") or host.value("/usr/lib/os-release")
-    fields = dict(re.findall(r"^(ID|ID_LIKE)=[\"']?([^\"'\n]*)", release, re.MULTILINE))
-    return f"{fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()
+    fields = dict(re.findall(r"^(\w+)=[\"']?([^\"'\n]*)", release, re.MULTILINE))
+    codenames = (fields.get(f"{kind}_CODENAME") for kind in ("UBUNTU", "DEBIAN", "VERSION"))
+    codename = next(
+        filter(None, codenames), _CODENAMES.get((fields.get("ID", ""), fields.get("VERSION_ID", "")))
+    )
+    return f"{codename or ''} {fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
+from cltop.system.host import Host
 from cltop.text import plain
 
 # Interactive zsh takes `#` for a command and runs what follows a `;`, so a comment quotes such characters.
@@ -18,8 +20,16 @@ def quote(word: str) -> str:
     return shlex.quote(plain(word))
 
 
+def powershell_quote(word: str) -> str:
+    """PowerShell takes the curly quotes for quotes too."""
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", plain(word)) + "'"
+
+
 def script(*lines: str) -> str:
     return "\n".join(line for line in lines if line)
+
+
+OUR_BUG = comment("The driver is not at fault. Please report this to cltop, with the lines above.")
 
 
 def disarm(fix: str) -> str:
@@ -31,7 +41,21 @@ def export(variables: dict[str, str]) -> str:
     return script(
         "export " + " ".join(f"{name}={quote(value)}" for name, value in variables.items()),
         comment("To reach programs started from the desktop, put it in /etc/environment and log in again."),
+        comment(
+            "A service such as Jellyfin or BOINC needs it too: Environment= in sudo systemctl edit NAME."
+        ),
     )
+
+
+def unset(host: Host, names: Sequence[str]) -> str:
+    if host.is_windows:
+        return "Remove-Item " + ", ".join(f"Env:{name}" for name in names)
+    return f"unset {' '.join(names)}"
+
+
+def without_sudo(fix: str) -> str:
+    """For root on a system that has no sudo, as in most containers."""
+    return re.sub(r"(^|[|;&] )(?:sudo|doas) (?=[a-z])", r"\1", fix, flags=re.MULTILINE)
 
 
 def write_icd(icd: str, library: str) -> str:

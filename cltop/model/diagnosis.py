@@ -26,7 +26,8 @@ class Check(Struct, frozen=True, kw_only=True):
     status: Status
     reason: str = ""
     log: str = ""
-    internal: bool = False  # cltop's own bug ended it, so it says nothing of the device
+    # Of a failure, where known. An internal one is a bug in cltop, and says nothing of the device.
+    cause: Literal["", "hung", "memory", "internal"] = ""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):

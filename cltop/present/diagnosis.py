@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from cltop.doctor.checks import CHECKS
+from cltop.doctor.outcome import app_outcome, lists_everything, verdict_on
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
 from cltop.text import counted
 
@@ -25,6 +26,7 @@ _AILMENTS = {
     "driver-clover": "retired driver",
     "internal-error": "not checked",
 }
+_SYMPTOMS = ("darktable-no-opencl", "tool-error")  # of a pasted log, where another finding may say why
 _ANSWERS = {True: "yes", False: "no", None: "cannot tell"}
 
 
@@ -33,7 +35,16 @@ def summary(snapshot: Snapshot) -> str:
     counts = Counter(finding.severity for finding in snapshot.findings)
     problems = [counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     notes = [counted(counts["info"], "note")] if counts["info"] else []
+    if not problems and (refusing := _refusing_apps(snapshot)):
+        return f"OpenCL shows no fault, but {' and '.join(refusing)} would use no device."
+    if not problems and not snapshot.devices and not lists_everything(snapshot):
+        return "Cannot tell: the file shows no device and no error."
     return ", ".join((problems or ["No problem found"]) + notes) + "."
+
+
+def _refusing_apps(snapshot: Snapshot) -> list[str]:
+    judged = dict.fromkeys(verdict.app for device in snapshot.devices for verdict in device.verdicts)
+    return [app for app in judged if app_outcome(snapshot, app).usable is False]
 
 
 class Health(NamedTuple):
@@ -44,7 +55,7 @@ class Health(NamedTuple):
 def health(snapshot: Snapshot, device: Device) -> Health:
     """A word or two for the overview. Only a device that has passed its checks is said to work."""
     for finding in snapshot.findings:
-        if finding.device == device.id and finding.severity != "info":
+        if finding.device == device.id and finding.severity != "info" and not finding.app:
             return Health(finding.severity, _AILMENTS.get(finding.code, finding.code.replace("-", " ")))
     proved = device.checks or any(row.status == "ok" and row.tool == "cltop" for row in device.results)
     return Health("ok", "works") if proved else Health("unchecked", "listed")
@@ -52,13 +63,56 @@ def health(snapshot: Snapshot, device: Device) -> Health:
 
 def worst_finding(snapshot: Snapshot) -> Finding | None:
     """The likeliest cause of trouble, if there is trouble."""
-    return next((finding for finding in snapshot.findings if finding.severity != "info"), None)
+    problems = [finding for finding in snapshot.findings if finding.severity != "info"]
+    causes = [finding for finding in problems if finding.code not in _SYMPTOMS and not finding.device]
+    return next(iter(causes + problems if problems and problems[0].code in _SYMPTOMS else problems), None)
 
 
-def headline(snapshot: Snapshot) -> list[str]:
-    """The verdict, and then the likeliest cause."""
+def headline(snapshot: Snapshot, app: str | None = None) -> list[str]:
+    """One verdict, on the machine or on `app`, and then the likeliest cause."""
+    verdict = app_summary(snapshot, app) if app else _state(snapshot)
+    if app and app_outcome(snapshot, app).usable:
+        return [verdict]
     worst = worst_finding(snapshot)
-    return [summary(snapshot), *([worst.message] if worst else [])]
+    refusing = [app] if app else [a for a in _refusing_apps(snapshot) if not worst or worst.app == a]
+    if refusing and (refusal := _refusal(snapshot, refusing[0], worst)):
+        return [verdict, *refusal]
+    return [verdict, *([f"Likeliest cause: {worst.message}"] if worst else [])]
+
+
+def _state(snapshot: Snapshot) -> str:
+    if (worst := worst_finding(snapshot)) is None:
+        return summary(snapshot)
+    if worst.app and app_outcome(snapshot, worst.app).usable is False:
+        return f"{worst.app} will not use OpenCL: {summary(snapshot)}"
+    loader = snapshot.loader
+    own = [device for platform in snapshot.platforms if not platform.bundled for device in platform.devices]
+    if (loader and loader.status in ("unloadable", "crashed", "hung")) or (
+        not own and lists_everything(snapshot)
+    ):
+        return f"OpenCL does not work for applications: {summary(snapshot)}"
+    return (
+        f"{'OpenCL has a fault' if has_errors(snapshot) else 'OpenCL needs attention'}: {summary(snapshot)}"
+    )
+
+
+def _refusal(snapshot: Snapshot, app: str, worst: Finding | None) -> list[str]:
+    """The reason on the device that the user most likely wants, unless a finding goes deeper."""
+    devices = [d for platform in snapshot.platforms if not platform.bundled for d in platform.devices]
+    pairs = [(device, verdict) for device in devices if (verdict := verdict_on(device, app))]
+    if not pairs or (snapshot.loader and snapshot.loader.status != "ok"):
+        return []
+    device, verdict = max(pairs, key=lambda pair: (not pair[0].is_cpu, bool(pair[1].change)))
+    missing_gpu = worst and worst.severity == "error" and not worst.device and device.is_cpu
+    if missing_gpu or (
+        worst and worst.device == device.id and verdict.usable is False and not verdict.change
+    ):
+        return []
+    lead = "Likeliest cause" if verdict.usable is False else "The reason"
+    return [
+        f"{lead}, on {device.id}: {verdict.rule}",
+        *([f"To change it: {verdict.change}"] if verdict.change else []),
+    ]
 
 
 def has_errors(snapshot: Snapshot) -> bool:
@@ -79,9 +133,11 @@ def check_outcome(check: Check) -> str:
 
 
 def verdict_title(verdict: Verdict) -> str:
-    """Such as `darktable 5.4.1: no`."""
-    name = f"{verdict.app} {verdict.app_version}".strip()
-    return f"{name}{', by its own log' if verdict.observed else ''}: {_ANSWERS[verdict.usable]}"
+    """Such as `darktable 5.4.1: no (predicted)`."""
+    name, answer = f"{verdict.app} {verdict.app_version}".strip(), _ANSWERS[verdict.usable]
+    if verdict.observed:
+        return f"{name}, by its own log: {answer}"
+    return f"{name}: {answer}{'' if verdict.usable is None else ' (predicted)'}"
 
 
 def verdict_lines(verdict: Verdict) -> list[str]:
@@ -89,20 +145,20 @@ def verdict_lines(verdict: Verdict) -> list[str]:
     return [verdict.rule, *([f"To change it: {verdict.change}"] if verdict.change else []), *verdict.notes]
 
 
-def is_usable(device: Device, app: str) -> bool | None:
-    """The application's own log outranks a prediction."""
-    verdicts = [verdict for verdict in device.verdicts if verdict.app == app and verdict.usable is not None]
-    return max(verdicts, key=lambda verdict: verdict.observed).usable if verdicts else None
-
-
 def app_summary(snapshot: Snapshot, app: str) -> str:
-    answers = [(device.id, is_usable(device, app)) for device in snapshot.devices]
-    if usable := [device_id for device_id, answer in answers if answer]:
-        which = ", ".join(usable) if len(usable) <= 8 else f"{len(usable)} of {len(answers)} devices"
-        return f"{app} can use {which}."
-    if any(answer is None for _, answer in answers):
+    usable, observed, devices = app_outcome(snapshot, app)
+    if usable is None:
         return f"The data cannot tell whether {app} can use a device."
-    return f"{app} can use no device."
+    which = ", ".join(device.id for device in devices) or (
+        "a device outside OpenCL's list" if usable else "no device"
+    )
+    if len(devices) > 8:
+        which = f"{len(devices)} of {len(snapshot.devices)} devices"
+    return (
+        f"{app} can use {which}."
+        if observed or not snapshot.devices
+        else f"Predicted: {app} can use {which}."
+    )
 
 
 def loader_lines(snapshot: Snapshot) -> list[str]:

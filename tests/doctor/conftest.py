@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from cltop.doctor.apps import APPS
+from cltop.doctor.apps.answer import Answer
+from cltop.doctor.apps.verdict import Candidate
 from cltop.doctor.case import Case
 from cltop.doctor.rules import diagnose
 from cltop.model import Device, Driver, Loader, Platform, SeenPlatform, Snapshot
@@ -32,6 +35,15 @@ PCI_VENDORS = {"AMD": 0x1002, "NVIDIA": 0x10DE, "Intel": 0x8086, "ASPEED": 0x1A0
 class TreeHost(Host):
     """Tests may run as root, whom no mode stops: a node's content names the error that opening it gives."""
 
+    registered: tuple = ()
+    fitted: tuple = ()
+
+    def registrations(self):
+        return list(self.registered)
+
+    def adapters(self):
+        return list(self.fitted)
+
     def open_error(self, node):
         code = getattr(errno, self.value(node), None)
         return OSError(code, os.strerror(code)) if code else super().open_error(node)
@@ -44,13 +56,14 @@ class Machine:
         self.root, self.system = root, "linux"
         self.env = {"HOME": "/home/me", "PATH": "/usr/bin"}
         self.drivers, self.platforms, self.loader = [], [], None
+        self.registrations, self.adapters = [], []
         self.second_probes = {}  # (library, variables) -> devices
         self.write("/etc/os-release", "ID=debian\n")
 
     def write(self, path, text=""):
         file = self.root / path.lstrip("/")
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text)
+        file.write_text(text, encoding="utf-8")
         return file
 
     def link(self, path, target):
@@ -66,6 +79,12 @@ class Machine:
             self.link(f"{folder}/driver", f"/sys/bus/pci/drivers/{kernel_driver}")
             self.write(f"{folder}/drm/renderD{127 + bus}/dev")
             self.write(f"/dev/dri/renderD{127 + bus}")
+            if vendor == "AMD":
+                self.write("/dev/kfd")
+
+    def board(self, kernel_driver):
+        self.link("/sys/class/drm/renderD128/device/driver", f"/sys/bus/platform/drivers/{kernel_driver}")
+        self.write("/dev/dri/renderD128")
 
     def device(self, bus=None, **properties):
         address = {"CL_DEVICE_PCI_BUS_INFO_KHR": f"0000:{bus:02x}:00.0"} if bus else {}
@@ -131,7 +150,7 @@ class Machine:
         return Snapshot(drivers=tuple(self.drivers), platforms=tuple(self.platforms), loader=loader)
 
     def host(self):
-        return TreeHost(self.root, self.env, self.system)
+        return TreeHost(self.root, self.env, self.system, tuple(self.registrations), tuple(self.adapters))
 
     def case(self):
         def probe(driver, variables):
@@ -142,7 +161,13 @@ class Machine:
         return Case(self.snapshot(), self.host(), probe)
 
     def findings(self):
+        """By code, the likeliest cause first."""
         return {finding.code: finding for finding in diagnose(self.case())}
+
+    def verdict(self, app, version=""):
+        """The prediction for the device that was added last."""
+        platform = self.platforms[-1]
+        return APPS[app].verdict(Candidate(self.case(), platform, platform.devices[0], Answer(version)))
 
     def problems(self):
         return {code: f.severity for code, f in self.findings().items() if f.severity != "info"}

@@ -77,7 +77,13 @@ def test_a_faulty_driver_beside_a_good_one(findings, monkeypatch, tmp_path, faul
         monkeypatch.setenv("CLTOP_PROBE_TIMEOUT", "2")
     fake_driver(tmp_path, "good", vendor="nvidia")
     fake_driver(tmp_path, "bad", **faults)
-    of_this_machine = {"drivers-hidden", "flatpak-darktable"}
+    of_this_machine = {
+        "drivers-hidden",
+        "flatpak-darktable",
+        "loader-link-missing",
+        "variables-set",
+        "run-as-root",
+    }
     assert {code for code in findings(tmp_path) if code not in of_this_machine and "gpu" not in code} == codes
 
 

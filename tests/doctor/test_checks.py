@@ -8,6 +8,7 @@ import pytest
 from cltop.child.parent import Cancelled
 from cltop.doctor import checks
 from cltop.doctor.examine import examine_live
+from cltop.present.diagnosis import health
 from cltop.probe.machine import probe_machine
 from support.drivers import REAL_DRIVERS
 from support.fake_driver import BUILD_LOG, fake_driver
@@ -16,7 +17,7 @@ NOT_TRIED = ["cancelled"] * 4
 
 
 def examine():
-    return list(examine_live(probe_machine(thorough=False)))
+    return list(examine_live(probe_machine(thorough=False), apps=()))
 
 
 def statuses(device):
@@ -32,7 +33,7 @@ def faulty(monkeypatch, tmp_path):
 def test_real_drivers(use_driver, driver):
     use_driver(driver)
     first, last = examine()
-    assert first.devices[0].verdicts and not first.devices[0].checks
+    assert not first.devices[0].checks
     assert [check.name for check in last.devices[0].checks] == list(checks.CHECKS)
     # llvmpipe stops every loop at 65,535 iterations.
     assert statuses(last.devices[0]) == ["ok"] * 5 + ["wrong" if driver == "rusticl" else "ok"]
@@ -41,14 +42,10 @@ def test_real_drivers(use_driver, driver):
 
 def test_a_failed_build_keeps_its_log(faulty):
     faulty(vendor="nvidia", fail="build")
-    first, last = examine()
+    last = examine()[-1]
     assert statuses(last.devices[0]) == ["ok", "failed", *NOT_TRIED]
     assert last.devices[0].checks[1].log.endswith(BUILD_LOG)
     assert last.findings[0].code == "build-failed" and BUILD_LOG in last.findings[0].evidence[1]
-    assert [[verdict.usable for verdict in s.devices[0].verdicts] for s in (first, last)] == [
-        [True] * 2,
-        [False] * 2,
-    ]
 
 
 @pytest.mark.parametrize(("images", "outcome"), [(True, "wrong"), (False, "unsupported")])
@@ -69,7 +66,7 @@ def test_a_crash_in_one_check_spares_the_next(faulty):
     faulty()
     snapshot = probe_machine(thorough=False)
     faulty(crash="CL_DEVICE_IMAGE_SUPPORT")
-    *_, last = examine_live(snapshot)
+    *_, last = examine_live(snapshot, apps=())
     assert statuses(last.devices[0]) == ["ok", "ok", "wrong", "wrong", "failed", "wrong"]
     assert {"check-failed", "wrong-answer"} <= {finding.code for finding in last.findings}
 
@@ -126,4 +123,31 @@ def test_a_bug_of_ours_is_not_the_drivers(faulty, monkeypatch):
     (finding,) = (finding for finding in last.findings if finding.device)
     assert finding.code == "internal-error" and "KeyError" in finding.evidence[-1]
     assert "driver" not in last.devices[0].checks[1].reason
-    assert all(verdict.usable and not verdict.notes[1:] for verdict in last.devices[0].verdicts)
+    assert checks.failed_checks(last.devices[0]) == []
+
+
+def test_the_overviews_examination_builds_nothing_and_starts_no_program(faulty, monkeypatch):
+    faulty()
+    snapshot = probe_machine(thorough=False)
+    monkeypatch.setattr("subprocess.Popen.__init__", lambda *_, **__: pytest.fail("a process started"))
+    (examined,) = examine_live(snapshot, devices=(), apps=())
+    assert health(examined, examined.devices[0]).state == "unchecked"
+
+
+def test_a_compiler_that_eats_memory_is_stopped_and_no_program_is_started(faulty, monkeypatch):
+    faulty(hang="build")
+    snapshot = probe_machine(thorough=False)
+    monkeypatch.setattr("cltop.child.watchdog.free_memory", lambda: 1 << 20)
+    *_, last = examine_live(snapshot, apps=["hashcat"])
+    (device,) = last.devices
+    assert device.checks[1].cause == "memory"
+    assert (device.verdicts[0].usable, device.verdicts[0].observed) == (False, False)
+
+
+@pytest.mark.parametrize("driver", ["bundled", "pocl"])
+def test_a_cache_folder_that_cannot_be_written_is_named(use_driver, monkeypatch, driver):
+    use_driver(driver)
+    monkeypatch.setenv("POCL_CACHE_DIR", "/proc/no/room")
+    findings = examine()[-1].findings
+    assert findings[0].code == "cache-folder" and "/proc/no/room" in findings[0].message
+    assert not any(word in finding.fix for finding in findings[1:] for word in ("Update", "pocl", "einstall"))

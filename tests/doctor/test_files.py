@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cltop.doctor.examine import examine_file
+from cltop.doctor.outcome import verdict_on
 from cltop.formats.read import read_one
 from cltop.model import Device, Platform, Result, Snapshot, Transcript, Verdict
 from cltop.opencl.catalogue import DEVICE_PROPERTIES, PLATFORM_PROPERTIES
@@ -58,7 +59,7 @@ def test_this_machines_darktablerc_is_not_read(machine, monkeypatch):
         "XDG_CONFIG_HOME", str(machine.write("/darktable/darktablerc", "opencl=FALSE").parents[1])
     )
     machine.driver("lib.so", "NVIDIA CUDA", machine.device())
-    assert display.is_usable(examine_file(machine.snapshot()).devices[0], "darktable")
+    assert verdict_on(examine_file(machine.snapshot()).devices[0], "darktable").usable
 
 
 def test_missing_properties_are_named_and_not_guessed():
@@ -68,14 +69,11 @@ def test_missing_properties_are_named_and_not_guessed():
     assert "cannot tell" in display.app_summary(examined, "hashcat")
 
 
-def test_an_observed_verdict_outranks_the_prediction_beside_it(machine):
+def test_a_logs_own_verdict_is_followed_by_no_prediction(machine):
     observed = Verdict(app="darktable", app_version="4.0", usable=True, rule="It did.", observed=True)
     (device,) = examine_file(pasted("rusticl", replace(machine.device(), verdicts=(observed,)))).devices
-    assert [display.verdict_title(verdict) for verdict in device.verdicts[:2]] == [
-        "darktable 4.0, by its own log: yes",
-        "darktable 5.4.1: no",
-    ]
-    assert display.is_usable(device, "darktable")
+    titles = [display.verdict_title(verdict) for verdict in device.verdicts if verdict.app == "darktable"]
+    assert titles == ["darktable 4.0, by its own log: yes"]
 
 
 def test_a_second_examination_adds_nothing(machine):
@@ -83,7 +81,7 @@ def test_a_second_examination_adds_nothing(machine):
     machine.driver("", status="unloadable", fault="empty")
     twice = examine_file(examine_file(machine.snapshot()))
     assert [finding.code for finding in twice.findings] == ["icd-empty", "driver-clover"]
-    assert len(twice.devices[0].verdicts) == 2
+    assert len(twice.devices[0].verdicts) == 3
 
 
 @given(VALUES, VALUES)
@@ -92,9 +90,9 @@ def test_values_of_any_type_get_a_verdict(on_platform, on_device):
     platform = Platform(
         properties={entry.name: on_platform for entry in PLATFORM_PROPERTIES}, devices=(device,)
     )
-    assert not any(
-        verdict.usable for verdict in examine_file(Snapshot(platforms=(platform,))).devices[0].verdicts
-    )
+    verdicts = examine_file(Snapshot(platforms=(platform,))).devices[0].verdicts
+    # ffmpeg's rules read flags alone.
+    assert [verdict.app for verdict in verdicts if verdict.usable] == ["ffmpeg"] * (on_device is True)
 
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the sample pastes are not at hand")
@@ -108,7 +106,7 @@ def test_values_of_any_type_get_a_verdict(on_platform, on_device):
 )
 def test_real_pastes(name, darktable, hashcat, code):
     examined = examine_file(read_one(str(SAMPLES / name)))
-    assert [display.is_usable(examined.devices[0], app) for app in ("darktable", "hashcat")] == [
+    assert [verdict_on(examined.devices[0], app).usable for app in ("darktable", "hashcat")] == [
         darktable,
         hashcat,
     ]

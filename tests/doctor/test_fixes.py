@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import example, given
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 
 import cltop.doctor
 from cltop.doctor.examine import examine_file
+from cltop.doctor.rules.accounts import SERVICES
 from cltop.doctor.shell import comment, disarm, quote
 from cltop.model import Finding, Snapshot
+from cltop.model.hardware import DriverFault
 
 HOSTILE = "x'\"; touch hit #\ntouch hit\n$(touch hit) `touch hit` \x1b[201~"
 FOREIGN = st.text(" a'\"\\\n\r;$`()#&|<>!\x1b")
@@ -38,7 +41,7 @@ def test_a_fix_survives_being_saved_and_opened_again(text):
 
 def test_a_fix_from_a_file_is_only_comments():
     finding = Finding(code="x", severity="error", message="m", fix="# harmless\ntouch hit")
-    assert examine_file(Snapshot(findings=(finding,))).findings[0].fix == "# harmless\n# touch hit"
+    assert examine_file(Snapshot(findings=(finding,))).findings[-1].fix == "# harmless\n# touch hit"
 
 
 @pytest.mark.parametrize("fault", ["crlf", "stray", "forbidden", "dependency-missing"])
@@ -52,12 +55,17 @@ def test_a_hostile_icd_file_runs_nothing(working, tmp_path, fault):
 
 def test_the_manual_lists_every_code():
     folder = Path(cltop.doctor.__file__).parent
-    source = "".join(path.read_text() for path in (folder / "rules").glob("*.py"))
-    codes = set(re.findall(r'"([a-z0-9]+(?:-[a-z]+)+)"', source)) - {
+    source = "".join(path.read_text(encoding="utf-8") for path in folder.glob("rules/*.py"))
+    words = set(re.findall(r'"([a-z0-9]+(?:-[a-z]+)+)"', source))
+    codes = words - {
         "vfio-pci",
         "pci-stub",
         "libnvidia-opencl",
+        "vc4-drm",
+        *get_args(DriverFault),
+        *SERVICES,
+        *SERVICES.values(),
     }
-    manual = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "doctor.md").read_text(encoding="utf-8")
     assert len(codes) > 40
     assert {code for code in codes if f"`{code}`" not in manual} == set()

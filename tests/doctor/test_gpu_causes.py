@@ -36,11 +36,11 @@ def test_a_device_without_an_address_stands_for_its_vendors_gpu_only(working):
     ("release", "command"),
     [
         ('ID=linuxmint\nID_LIKE="ubuntu debian"', "sudo apt install intel-opencl-icd"),
-        ('ID="rocky"\nID_LIKE="rhel centos fedora"', "sudo dnf install intel-opencl"),
+        ("ID=nobara\nID_LIKE=fedora", "sudo dnf install intel-opencl"),
         ("ID=manjaro\nID_LIKE=arch", "sudo pacman -S intel-compute-runtime"),
         ('ID="opensuse-tumbleweed"\nID_LIKE="opensuse suse"', "sudo zypper install intel-opencl"),
         ("ID=alpine", "doas apk add mesa-rusticl"),
-        ("ID=gentoo", "# Install rusticl, the OpenCL driver of Mesa."),
+        ("ID=gentoo", "# Install rusticl, the OpenCL driver of Mesa 23.1 or later."),
     ],
 )
 def test_the_fix_suits_the_distribution(working, release, command):
@@ -99,7 +99,7 @@ def test_rusticl_keeps_the_drivers_that_were_enabled(working):
 
 
 def test_rusticl_for_a_gpu_off_the_pci_bus(working):
-    working.link("/sys/class/drm/renderD128/device/driver", "/sys/bus/platform/drivers/panthor")
+    working.board("panthor")
     working.driver("libRusticlOpenCL.so.1", "rusticl")
     working.answers("libRusticlOpenCL.so.1", working.device(), RUSTICL_ENABLE="panfrost")
     assert working.problems() == {"rusticl-not-enabled": "error"}
@@ -127,12 +127,9 @@ def test_nobody_is_told_to_join_root(rocm):
     assert "usermod" not in rocm.findings()["device-node-permission"].fix
 
 
-def test_a_closed_node_without_a_pci_gpu_is_a_warning(working):
-    working.write("/dev/mali0", "EACCES")
-    assert working.problems() == {"device-node-permission": "warning"}
-
-
 def test_a_container_without_the_nodes(rocm):
+    (rocm.root / "dev/kfd").unlink()
+    assert rocm.problems() == {"device-node-missing": "error"}
     rocm.write("/run/.containerenv")
     assert rocm.problems() == {"container-no-device": "warning"}
     assert "--device /dev/kfd --device /dev/dri" in rocm.findings()["container-no-device"].fix

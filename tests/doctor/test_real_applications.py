@@ -1,104 +1,176 @@
-"""Our verdicts beside the installed darktable-cltest and hashcat.
+"""The doctor asks the installed darktable, hashcat and ffmpeg, and its fixes work on them."""
 
-In the version that our rules are from they must agree. In Debian 12's they differ only as the manual says.
-"""
-
+import hashlib
 import re
 import subprocess
-from functools import cache
 
 import pytest
 
-from cltop.doctor.apps import darktable, hashcat
+from cltop.child.program import run_program
+from cltop.doctor.apps import APPS
+from cltop.doctor.apps.answer import Answer
+from cltop.doctor.apps.verdict import Candidate
+from cltop.doctor.case import Case
 from cltop.doctor.examine import examine_live
 from cltop.probe.machine import probe_machine
+from cltop.system.host import Host
 from support.drivers import require_program
 from support.fake_driver import fake_driver
 
-RULES_FROM = {"darktable": darktable.VERSION, "hashcat": hashcat.VERSION}
-DEBIAN_12 = {"darktable": "4.2.1", "hashcat": "6.2.6"}
-# Name: the test driver's settings, or None for a real driver; and the applications that differ in Debian 12.
+PROGRAMS = {"darktable": "darktable-cltest", "hashcat": "hashcat", "ffmpeg": "ffmpeg"}
+NVIDIA = {"vendor": "nvidia"}
+# The test driver's settings.
 SETUPS = {
-    "pocl": (None, {"hashcat"}),
-    "rusticl": (None, set()),
-    "rusticl as a GPU": (None, {"darktable"}),
-    "nvidia": ({"vendor": "nvidia"}, set()),
-    "amd": ({"vendor": "amd"}, set()),
-    "intel": ({"vendor": "intel"}, set()),
-    "old nvidia": ({"vendor": "nvidia", "properties": {"CL_DRIVER_VERSION": "470.57"}}, {"hashcat"}),
-    "no images": ({"vendor": "nvidia", "properties": {"CL_DEVICE_IMAGE_SUPPORT": False}}, set()),
-    "600 MiB": ({"vendor": "nvidia", "properties": {"CL_DEVICE_GLOBAL_MEM_SIZE": 600 << 20}}, {"darktable"}),
-    "mesa 1.1": (
-        {"vendor": "nvidia", "properties": {"CL_DEVICE_VERSION": "OpenCL 1.1 Mesa 20"}},
-        {"darktable"},
-    ),
+    "nvidia": NVIDIA,
+    "amd": {"vendor": "amd"},
+    "intel": {"vendor": "intel"},
+    "old nvidia": NVIDIA | {"properties": {"CL_DRIVER_VERSION": "470.57"}},
+    "no images": NVIDIA | {"properties": {"CL_DEVICE_IMAGE_SUPPORT": False}},
+    "600 MiB": NVIDIA | {"properties": {"CL_DEVICE_GLOBAL_MEM_SIZE": 600 << 20}},
+    "mesa 1.1": NVIDIA | {"properties": {"CL_DEVICE_VERSION": "OpenCL 1.1 Mesa 20"}},
 }
 
 
-@cache
-def installed_version(app):
-    program = {"darktable": "darktable-cltest", "hashcat": "hashcat"}[app]
-    require_program(program)
-    return re.search(
-        r"\d+\.\d+\.\d+", subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-    )[0]
-
-
-def darktable_accepts():
-    """Stops it when it starts on its kernels, which would take minutes."""
-    with subprocess.Popen(["darktable-cltest"], stdout=subprocess.PIPE, errors="replace") as process:
-        ending = next(line for line in process.stdout if re.search("KERNEL .*DIRECTORY|FINALLY", line))
-        process.kill()
-    return "KERNEL" in ending
-
-
-def hashcat_accepts():
-    """`-I` omits some rules, so start an attack that ends right after the choice of devices."""
-    done = subprocess.run(["hashcat", "-m0", "-a3", "not a hash", "?d"], capture_output=True, text=True)
-    left_out = "No devices found/left" in done.stderr
-    assert left_out or "No hashes loaded" in done.stderr, done.stderr
-    return not left_out
-
-
-def predict(app):
-    (device,) = next(examine_live(probe_machine(thorough=False))).devices
-    return next(verdict for verdict in device.verdicts if verdict.app == app)
+@pytest.fixture
+def home(monkeypatch, tmp_path):
+    folder = tmp_path / "home"
+    (folder / "darktable").mkdir(parents=True)
+    (folder / "darktable/darktablerc").touch()
+    for variable in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(folder))
+    return folder
 
 
 @pytest.fixture
-def set_up(use_driver, monkeypatch, tmp_path):
-    def use(name):
-        for variable in ("HOME", "XDG_CACHE_HOME"):
-            monkeypatch.setenv(variable, str(tmp_path))
-        for folder in ("config", "data"):
-            (tmp_path / folder).mkdir()
-        if settings := SETUPS[name][0]:
-            monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, **settings)))
-        else:
-            use_driver(name.split()[0])
-        if name.endswith("as a GPU"):
-            monkeypatch.setenv("RUSTICL_DEVICE_TYPE", "gpu")
-
-    return use
+def fake(monkeypatch, tmp_path, home):
+    return lambda **settings: monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, **settings)))
 
 
+def ask(app, *, checks=False):
+    """The examined snapshot, and its first device's verdict. The test driver would fail the checks."""
+    require_program(PROGRAMS[app])
+    *_, last = examine_live(probe_machine(), apps=[app], devices=None if checks else ())
+    return last, last.devices[0].verdicts[0]
+
+
+def follow(change, home):
+    with (home / "darktable/darktablerc").open("a", encoding="utf-8") as file:
+        file.writelines(f"{line}\n" for line in re.findall("`(.*?)`", change))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SETUPS)
-@pytest.mark.parametrize(("app", "accepts"), [("darktable", darktable_accepts), ("hashcat", hashcat_accepts)])
-def test_the_application_agrees(set_up, app, accepts, name):
-    set_up(name)
-    version = installed_version(app)
-    if version not in (RULES_FROM[app], DEBIAN_12[app]):
-        pytest.skip(f"the rules of {app} {version} are not known")
-    differs = version == DEBIAN_12[app] and app in SETUPS[name][1]
-    assert predict(app).usable is (accepts() != differs)
+@pytest.mark.parametrize("app", ["darktable", "hashcat"])
+def test_the_rules_of_the_installed_version_predict_its_answer(fake, home, app, name):
+    follow("`opencl_checksum=OFF`", home)
+    fake(**SETUPS[name])
+    snapshot, said = ask(app)
+    (platform,) = snapshot.platforms
+    case = Case(snapshot, Host.here(), probe=lambda driver, _: (driver, ()))
+    predicted = APPS[app].verdict(Candidate(case, platform, platform.devices[0], Answer(said.app_version)))
+    assert said.observed and not predicted.observed
+    assert predicted.usable is said.usable, said
 
 
-@pytest.mark.parametrize("name", ["pocl", "rusticl", "rusticl as a GPU"])
-def test_the_change_makes_darktable_accept(set_up, tmp_path, name):
-    set_up(name)
-    if installed_version("darktable") != darktable.VERSION:
-        pytest.skip(f"needs darktable {darktable.VERSION}")
-    settings = tmp_path / "config" / "darktable" / "darktablerc"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text("".join(f"{line}\n" for line in re.findall("`(.*?)`", predict("darktable").change)))
-    assert predict("darktable").usable and darktable_accepts()
+def test_darktables_change_works_and_no_file_of_the_user_changes(fake, home):
+    fake(**NVIDIA, properties={"CL_DEVICE_VERSION": "OpenCL 1.2 beignet 1.3"})
+    follow("`opencl=FALSE`", home)
+    before = {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
+    _, refused = ask("darktable")
+    assert (refused.usable, refused.observed) == (False, True)
+    assert {path: path.is_file() and path.read_bytes() for path in home.rglob("*")} == before
+    follow(refused.change, home)
+    _, accepted = ask("darktable")
+    if "slow" in accepted.rule:  # darktable 4.2 times a new device, and the test driver cannot be timed
+        follow(accepted.change, home)
+        _, accepted = ask("darktable")
+    assert (accepted.usable, accepted.observed) == (True, True)
+
+
+def test_darktable_drops_a_device_on_which_image_kernels_do_not_build(fake):
+    fake(**NVIDIA, fail="build", only_source="image2d_t")
+    _, verdict = ask("darktable", checks=True)
+    assert (verdict.usable, verdict.observed, verdict.change) == (False, True, "")
+
+
+def test_hashcat_lists_a_device_that_would_fail_its_self_test(fake):
+    fake(**NVIDIA)
+    assert ask("hashcat")[1].usable
+    verdict = ask("hashcat", checks=True)[1]
+    assert verdict.usable is False and "self-test" in verdict.rule
+
+
+def test_hashcats_flag_brings_in_a_cpu_beside_a_gpu(monkeypatch, tmp_path, home):
+    fake_driver(tmp_path, "a", properties={"CL_DEVICE_TYPE": 2, "CL_DEVICE_NAME": "The CPU"})
+    fake_driver(tmp_path, "b", **NVIDIA)
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    _, verdict = ask("hashcat")
+    assert (verdict.usable, verdict.observed) == (False, True)
+    flags = re.search("`(.*?)`", verdict.change)[1].split()
+    done = subprocess.run(["hashcat", *flags, "-m0", "-a3", "x", "?d"], capture_output=True, text=True)
+    assert re.search(r"\[Test Vendor\]\n=+\n.*MCU", done.stdout)
+
+
+def test_ffmpeg_sees_a_wrong_picture(fake):
+    fake(**NVIDIA)
+    _, verdict = ask("ffmpeg", checks=True)
+    assert (verdict.usable, verdict.observed) == (False, True)
+
+
+def test_ffmpeg_runs_once_the_fix_for_an_icd_file_is_followed(cltop, monkeypatch, tmp_path, use_driver, home):
+    require_program("ffmpeg")
+    use_driver("pocl")
+    (tmp_path / "pocl.icd").write_bytes(b"libpocl.so.2\r\n")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "pocl.icd"))
+    fix = next(examine_live(probe_machine())).findings[0].fix
+    assert cltop("doctor", "--app", "ffmpeg").returncode == 1
+    subprocess.run(["sh", "-ec", 'sudo() { "$@"; }\n' + fix], check=True)
+    done = cltop("doctor", "--app", "ffmpeg")
+    assert done.returncode == 0 and done.stdout.startswith("ffmpeg can use 0:0.\n")
+
+
+@pytest.mark.slow
+def test_darktable_takes_pocl_after_the_change(use_driver, home):
+    """It is stopped as it starts on its kernels, which take minutes on a CPU."""
+    use_driver("pocl")
+    follow(ask("darktable")[1].change, home)
+    output = run_program(
+        ["darktable-cltest"],
+        home / "log",
+        env=Host.here().env,
+        deadline=60,
+        enough="KERNEL .*DIRECTORY|FINALLY",
+    )
+    assert "KERNEL" in output.text
+
+
+@pytest.mark.slow
+def test_hashcat_cracks_a_hash_on_pocl_as_the_doctor_says(use_driver, home):
+    use_driver("pocl")
+    _, verdict = ask("hashcat", checks=True)
+    flags = re.findall("`(.*?)`", verdict.change)
+    assert verdict.observed and (verdict.usable or flags)
+    digest = hashlib.md5(b"7").hexdigest()
+    done = subprocess.run(
+        ["hashcat", *flags, "-O", "-m0", "-a3", digest, "?d"], capture_output=True, text=True
+    )
+    assert f"{digest}:7" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "usable", "observed", "words"),
+    [
+        ("echo '[opencl_init] found 1 platform'; kill -SEGV $$", False, True, "dies"),
+        ("sleep 100", True, False, "stopped after"),
+        ("echo 'error while loading shared libraries'; exit 127", True, False, "shared libraries"),
+    ],
+)
+def test_a_darktable_that_gives_no_answer(fake, monkeypatch, tmp_path, body, usable, observed, words):
+    fake(**NVIDIA)
+    program = tmp_path / "darktable-cltest"
+    program.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo darktable 5.4.1\n{body}\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setattr("cltop.doctor.apps.darktable_ask.DEADLINE_SECONDS", 0.2 if "sleep" in body else 30)
+    _, verdict = ask("darktable")
+    assert (verdict.usable, verdict.observed) == (usable, observed) and words in str(verdict)

@@ -91,9 +91,3 @@ def test_termux(machine):
 def test_macos(working):
     working.system = "darwin"
     assert "ocl_icd_wrapper_apple" in working.findings()["macos-apple-only"].fix
-
-
-def test_windows_without_a_driver(machine):
-    machine.system = "win32"
-    machine.drivers = [Driver(status="ok")]
-    assert machine.problems() == {"windows-no-driver": "error", "no-platform": "error"}

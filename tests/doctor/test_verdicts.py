@@ -5,18 +5,11 @@ import pytest
 from msgspec.structs import replace
 
 from cltop.doctor.apps import APPS
-from cltop.doctor.apps.verdict import Candidate
 from cltop.model import Check, Loader
 
 RC = "/home/me/.config/darktable/darktablerc"
 FLATPAK_RC = "/home/me/.var/app/org.darktable.Darktable/config/darktable/darktablerc"
 NVIDIA = {"CL_PLATFORM_VENDOR": "NVIDIA Corporation"}
-
-
-def verdict(machine, app):
-    """On the device that was added last."""
-    platform = machine.platforms[-1]
-    return APPS[app](Candidate(machine.case(), platform, platform.devices[0]))
 
 
 @pytest.mark.parametrize(
@@ -46,27 +39,32 @@ def verdict(machine, app):
 )
 def test_a_property_decides(machine, properties, darktable, hashcat):
     machine.driver("lib.so", "NVIDIA CUDA", machine.device(**properties), **NVIDIA)
-    assert (verdict(machine, "darktable").usable, verdict(machine, "hashcat").usable) == (darktable, hashcat)
+    assert (machine.verdict("darktable").usable, machine.verdict("hashcat").usable) == (darktable, hashcat)
 
 
 @pytest.mark.parametrize("app", APPS)
 def test_no_setting_helps_a_device_that_applications_cannot_see(machine, app):
     machine.driver("lib.so", "rusticl", machine.device())
     machine.loader = Loader()
-    found = verdict(machine, app)
+    found = machine.verdict(app)
     assert (found.usable, found.change) == (False, "") and "cannot see" in found.rule
 
 
-@pytest.mark.parametrize("app", APPS)
-def test_a_failed_build_means_no_and_a_wrong_answer_a_caution(machine, app):
-    machine.driver(
-        "a.so", "NVIDIA CUDA", replace(machine.device(), checks=(Check(name="builds", status="failed"),))
-    )
-    assert verdict(machine, app).usable is False
-    machine.driver(
-        "b.so", "NVIDIA CUDA", replace(machine.device(), checks=(Check(name="float", status="wrong"),))
-    )
-    assert verdict(machine, app).usable and "float arithmetic" in verdict(machine, app).notes[0]
+@pytest.mark.parametrize(
+    ("check", "status", "ruled_out"),
+    [
+        ("builds", "failed", {"darktable", "hashcat", "ffmpeg"}),
+        ("image", "failed", {"darktable", "ffmpeg"}),
+        ("integer", "wrong", {"hashcat"}),
+        ("float", "wrong", {"darktable"}),
+        ("long-loop", "wrong", set()),
+    ],
+)
+def test_a_failed_check_rules_out_the_applications_that_need_it(machine, check, status, ruled_out):
+    device = replace(machine.device(), checks=(Check(name=check, status=status),))
+    machine.driver("a.so", "NVIDIA CUDA", device)
+    assert {app for app in APPS if machine.verdict(app).usable is False} == ruled_out
+    assert ("Do not trust" in " ".join(machine.verdict("hashcat").notes)) == (check != "builds")
 
 
 @pytest.mark.parametrize(
@@ -94,28 +92,68 @@ def test_a_failed_build_means_no_and_a_wrong_answer_a_caution(machine, app):
 def test_darktablerc_decides_and_the_change_works(machine, platform, saved, usable):
     machine.driver("lib.so", platform, machine.device())
     machine.write(RC, saved)
-    found = verdict(machine, "darktable")
+    found = machine.verdict("darktable")
     assert found.usable is usable
     if not usable:
         assert RC in found.change
         machine.write(RC, "\n".join([saved, *re.findall("`(.*?)`", found.change)]))
-        assert verdict(machine, "darktable").usable
+        assert machine.verdict("darktable").usable
 
 
-def test_the_darktablerc_used_last_decides(machine):
+def test_a_flatpak_cannot_be_told_unless_the_other_installation_was_used_later(machine):
     machine.driver("lib.so", "NVIDIA CUDA", machine.device())
-    os.utime(machine.write(RC, "opencl=TRUE"), (1, 1))
-    machine.write(FLATPAK_RC, "opencl=FALSE")
-    found = verdict(machine, "darktable")
-    assert found.usable is False and FLATPAK_RC in found.change and RC in found.notes[-1]
+    machine.write("/var/lib/flatpak/app/org.darktable.Darktable/current")
+    assert machine.verdict("darktable").usable is None
+    os.utime(machine.write(FLATPAK_RC, "opencl=FALSE"), (1, 1))
+    assert FLATPAK_RC in machine.verdict("darktable").change
+    machine.write("/usr/bin/darktable-cltest").chmod(0o755)
+    machine.write(RC, "opencl=TRUE")
+    assert machine.verdict("darktable").usable
 
 
-def test_darktable_reads_five_platforms(machine):
-    answers = []
+def test_a_sixth_platform_rules_out_every_device_for_darktable(machine):
     for number in range(6):
+        assert number == 0 or machine.verdict("darktable").usable
         machine.driver(f"{number}.so", "NVIDIA CUDA", machine.device())
-        answers.append(verdict(machine, "darktable").usable)
-    assert answers == [True] * 5 + [False]
+    machine.platforms.reverse()
+    found = machine.verdict("darktable")
+    assert found.usable is False and "OCL_ICD_VENDORS=/etc/OpenCL/vendors/driver0.icd" in found.change
+
+
+@pytest.mark.parametrize(
+    ("version", "settings"),
+    [
+        ("3.8.1", ["opencl_use_cpu_devices"]),
+        ("4.2.1", ["cldevice_v4_somecpu", "opencl_checksum"]),
+        ("4.4.2", ["cldevice_v5_otherclsomecpu"]),
+        ("5.0.1", ["clplatform_other", "cldevice_v5_otherclsomecpu"]),
+        ("5.6.0", ["clplatform_other", "cldevice_v6_otherclsomecpu"]),
+    ],
+)
+def test_each_darktable_gets_the_settings_that_it_reads(machine, version, settings):
+    machine.driver("lib.so", "Other CL", machine.cpu())
+    change = machine.verdict("darktable", version).change
+    assert re.findall(r"`(\w+)=", change) == settings
+    machine.write(RC, "\n".join(re.findall("`(.*?)`", change)))
+    assert machine.verdict("darktable", version).usable
+
+
+@pytest.mark.parametrize(("version", "usable"), [("4.2.1", True), ("4.8.0", None), ("5.4.1", False)])
+def test_a_rule_that_came_with_an_unread_release_cannot_tell(machine, version, usable):
+    machine.driver("lib.so", "NVIDIA CUDA", machine.device(CL_DEVICE_GLOBAL_MEM_SIZE=600 << 20))
+    assert machine.verdict("darktable", version).usable is usable
+
+
+def test_darktable_and_hashcat_see_what_the_unversioned_loader_offers(machine):
+    machine.driver("lib.so", "NVIDIA CUDA", machine.device())
+    machine.loader = replace(machine.snapshot().loader, unversioned=Loader(library="/opt/x/libOpenCL.so"))
+    assert [machine.verdict(app).usable for app in APPS] == [False, False, True]
+    assert machine.problems() == {"two-loaders": "error"}
+    machine.loader = replace(machine.loader, unversioned=Loader(status="unloadable"))
+    assert all(machine.verdict(app).usable for app in APPS) and machine.problems() == {}
+    machine.write("/etc/passwd", "fah-client:x:990:990::/:/bin/false")
+    assert machine.findings()["loader-link-missing"].fix == "sudo apt install ocl-icd-opencl-dev"
+    assert machine.problems() == {"loader-link-missing": "warning"}
 
 
 @pytest.mark.parametrize(
@@ -133,12 +171,12 @@ def test_darktable_reads_five_platforms(machine):
 def test_hashcat_judges_a_cpu_driver_by_its_version(machine, vendor, version, driver, usable):
     cpu = machine.cpu(CL_DRIVER_VERSION=driver)
     machine.driver("lib.so", "Any", cpu, CL_PLATFORM_VENDOR=vendor, CL_PLATFORM_VERSION=version)
-    assert verdict(machine, "hashcat").usable is usable
+    assert machine.verdict("hashcat").usable is usable
 
 
 @pytest.mark.parametrize("bundled", [False, True])
 def test_hashcat_leaves_out_a_cpu_beside_a_gpu_that_it_sees(machine, bundled):
     machine.driver("gpu.so", "GPU", machine.device(), bundled=bundled)
     machine.driver("cpu.so", "CPU", machine.cpu())
-    found = verdict(machine, "hashcat")
+    found = machine.verdict("hashcat")
     assert found.usable is bundled and ("-D 1" in found.change) is not bundled

@@ -1,69 +1,84 @@
-"""Whether darktable will use a device. The rules are those of its src/common/opencl.c."""
+"""Why darktable will use a device, or will not. The rules are those of its src/common/opencl.c."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
-from cltop.doctor.apps.darktablerc import Settings, find_settings
-from cltop.doctor.apps.verdict import Candidate, Obstacle, judge
+from cltop.doctor.apps.darktablerc import FLATPAK_ID, Settings, canonical, find_settings, flatpak_folders
+from cltop.doctor.apps.verdict import (
+    Candidate,
+    Obstacle,
+    Undecided,
+    available,
+    builds,
+    has_images,
+    judge,
+    little_endian,
+    passes,
+    visible_unversioned,
+)
+from cltop.doctor.case import release_of
 from cltop.model import Verdict
+from cltop.model.transcript import Transcript
 from cltop.text import size
 
-VERSION = "5.4.1"
-MIN_MEMORY = 800 << 20
 MAX_PLATFORMS = 5
 INTEL_KEY = "clplatform_intelropenclhdgraphics"
 INTEL_ALIASES = {f"clplatform_intelropencl{kind}graphics" for kind in ("", "uhd", "iris", "irispro")}
 ON_OUTSIDE_MACOS = {INTEL_KEY, "clplatform_nvidiacuda", "clplatform_amdacceleratedparallelprocessing"}
 HAVE_OWN_SWITCH = {*ON_OUTSIDE_MACOS, "clplatform_apple", "clplatform_rusticl", "clplatform_openclon12"}
-# The layouts of a device's entry, newest first, and which field of each says "disabled".
-DISABLED_FIELD = {"cldevice_v6_": 4, "cldevice_v5_": 7}
-ENABLED_ENTRY = "0 250 0 16 16 128 0 0 0.000 0.000 0.250"
+# From which release a device's entry has this prefix, "disabled" at this index, and these defaults.
+ENTRIES = {
+    (5, 5): ("cldevice_v6_", 4, "250 0 1 0 0 0.000 0.250"),
+    (4, 3): ("cldevice_v5_", 7, "0 250 0 16 16 128 0 0 0.000 0.000 0.250"),
+    (3, 9): ("cldevice_v4_", 7, "0 250 0 16 16 128 0 0 0.000 0.000"),
+}
+# Up to 4.2, darktable times each new set of devices, and switches OpenCL off if they are slow.
+NO_TIMING = "opencl_checksum=OFF"
 
 
 @dataclass(frozen=True)
 class Setup(Candidate):
     settings: Settings
+    release: tuple[int, ...]
 
     @property
     def on_macos(self) -> bool:
         return self.case.host.is_macos or self.platform.name == "Apple"
 
     @property
-    def entry_name(self) -> str:
-        name = self.text("CL_DEVICE_NAME")
-        if self.platform.text("CL_PLATFORM_VENDOR").lower().startswith("mesa"):
-            name = name.partition("(")[0]  # the rest changes with every kernel update
-        return _canonical(self.text("CL_PLATFORM_NAME") + name)
+    def pasted_log(self) -> Transcript | None:
+        """It shows what the settings did, so no default may be assumed."""
+        return None if self.case.live else self.answer.transcript
 
-    def saved_entry(self) -> tuple[str, list[str], int] | None:
-        """The device's key in darktablerc, its fields, and the index of "disabled". None for a new device."""
-        for prefix, index in DISABLED_FIELD.items() if self.settings.values else ():
-            key = prefix + self.entry_name
-            if len(fields := self.settings.values.get(key, "").split()) > index:
-                return key, fields, index
-        return None
+    @property
+    def entry(self) -> tuple[str, int, str]:
+        """The key of the device's entry, the index of "disabled" in it, and its default."""
+        prefix, index, default = next(entry for since, entry in ENTRIES.items() if self.release >= since)
+        name = self.text("CL_DEVICE_NAME")
+        if self.release >= (4, 3):
+            if self.release >= (4, 6) and self.platform.text("CL_PLATFORM_VENDOR").lower().startswith("mesa"):
+                name = name.partition("(")[0]  # the rest changes with every kernel update
+            name = self.text("CL_PLATFORM_NAME") + name
+        return prefix + canonical(name), index, default
 
 
 def verdict(candidate: Candidate) -> Verdict:
-    first, *others = (
-        (settings, _judge(Setup(candidate.case, candidate.platform, candidate.device, settings)))
-        for settings in find_settings(candidate.case.host)
-    )
-    disagreements = [
-        f"With the older {settings.path} the answer differs: {other.rule}"
-        for settings, other in others
-        if other.usable != first[1].usable
-    ]
-    return replace(first[1], notes=(*first[1].notes, *disagreements))
-
-
-def _judge(setup: Setup) -> Verdict:
+    case, answer = candidate.case, candidate.answer
+    settings = find_settings(case.host)
+    version = answer.version or settings.likely_version
+    if answer.transcript and not case.live:
+        settings = Settings(values=answer.transcript.settings)
+        # Releases up to 4.2 do not name themselves in the log.
+        version = answer.version or ("4.2" if "opencl_library" in settings.values else version)
+    setup = Setup(case, candidate.platform, candidate.device, answer, settings, release_of(version))
+    rules = (_switched_on, _in_sandbox) if settings.sandbox else RULES
     # darktable rewrites the file as it exits.
-    where = f"Edit {setup.settings.path} while darktable is closed."
-    return judge("darktable", VERSION, setup, RULES, _notes(setup), where)
+    where = f"Edit {settings.path} while darktable is closed."
+    return judge("darktable", answer.version if setup.word else version, setup, rules, _notes(setup), where)
+
+
+def _in_sandbox(setup: Setup) -> None:
+    raise Undecided(f"darktable is a {setup.settings.sandbox}, whose sandbox has drivers of its own.")
 
 
 def _full_profile(setup: Setup) -> Obstacle | None:
@@ -73,70 +88,102 @@ def _full_profile(setup: Setup) -> Obstacle | None:
 
 def _opencl_version(setup: Setup) -> Obstacle | None:
     version = setup.text("CL_DEVICE_VERSION")
-    if len(version) < 9 or version[7:10] in ("1.0", "1.1"):
-        return Obstacle(f"OpenCL 1.2 is needed, and the device has {version[:10]}.")
-    return None
-
-
-def _images(setup: Setup) -> Obstacle | None:
-    return None if setup.flag("CL_DEVICE_IMAGE_SUPPORT") else Obstacle("The device has no image support.")
+    if setup.release <= (4, 2) or (len(version) >= 9 and version[7:10] not in ("1.0", "1.1")):
+        return None
+    if setup.release < (5, 0):
+        raise Undecided(f"darktable 4.2 accepts {version[:10]}, and 5.0 does not.")
+    return Obstacle(f"OpenCL 1.2 is needed, and the device has {version[:10]}.")
 
 
 def _memory(setup: Setup) -> Obstacle | None:
-    if (memory := setup.number("CL_DEVICE_GLOBAL_MEM_SIZE")) >= MIN_MEMORY:
-        return None
-    note = "darktable 4.2 needs only 512 MiB." if memory >= 512 << 20 else ""
-    return Obstacle(f"{size(MIN_MEMORY)} of memory are needed, and the device has {size(memory)}.", note=note)
+    memory = setup.number("CL_DEVICE_GLOBAL_MEM_SIZE")
+    least = (768 if setup.release < (3, 9) else 512 if setup.release < (5, 4) else 800) << 20
+    if memory < least:
+        return Obstacle(f"{size(least)} of memory are needed, and the device has {size(memory)}.")
+    if setup.release > (4, 2) and memory < 800 << 20:
+        raise Undecided(f"darktable 4.2 accepts {size(memory)} of memory, and 5.4 does not.")
+    return None
 
 
-def _among_first_platforms(setup: Setup) -> Obstacle | None:
-    if (setup.case.loader_position(setup.platform, setup.device) or 0) < MAX_PLATFORMS:
+def _few_platforms(setup: Setup) -> Obstacle | None:
+    loader = setup.case.first_loader
+    if (count := len(loader.platforms if loader else setup.case.platforms)) <= MAX_PLATFORMS:
         return None
-    change = "Start darktable with OCL_ICD_VENDORS naming this driver's .icd file."
-    return Obstacle(f"Only the loader's first {MAX_PLATFORMS} platforms are read.", change)
+    rule = f"darktable has room for {MAX_PLATFORMS} platforms, overruns it with {count}, and may crash."
+    if setup.platform.driver.endswith(".icd"):
+        return Obstacle(rule, f"Start darktable with `OCL_ICD_VENDORS={setup.platform.driver}`.")
+    return Obstacle(rule, "Remove the OpenCL drivers that you do not need.")
 
 
 def _switched_on(setup: Setup) -> Obstacle | None:
-    if setup.settings.switch("opencl", not setup.on_macos):
+    if setup.settings.switch("opencl", not setup.on_macos or setup.pasted_log is not None):
         return None
-    return Obstacle("OpenCL is switched off in the preferences.", setting="opencl=TRUE")
+    saved = "opencl" in setup.settings.values
+    rule = "OpenCL is switched off in the preferences." if saved else "OpenCL is off by default on macOS."
+    note = "darktable switches it off by itself after a start without a device." if saved else ""
+    return Obstacle(rule, note=note, settings=("opencl=TRUE",))
+
+
+def _fast_enough(setup: Setup) -> Obstacle | None:
+    log, word = setup.answer.transcript, setup.word
+    accepted = log and log.opencl_available and word and word.text and not word.cause
+    if accepted and setup.release <= (4, 2) and setup.settings.switch("opencl", True):
+        rule = "darktable timed the device, found it slow, and switched OpenCL off."
+        return Obstacle(rule, settings=("opencl=TRUE", NO_TIMING))
+    return None
 
 
 def _library(setup: Setup) -> Obstacle | None:
-    library = setup.settings.values.get("opencl_library", "")
-    checkable = library.startswith("/") and not setup.settings.flatpak
-    if not checkable or any(setup.case.host.exists(library + suffix) for suffix in ("", ".so")):
-        return None
-    return Obstacle(f"opencl_library names {library}, which does not exist.", setting="opencl_library=")
+    library = setup.settings.values.get("opencl_library", "") if setup.case.live else ""
+    if not library:
+        return visible_unversioned(setup)
+    if "/" in library and not any(setup.case.host.exists(library + suffix) for suffix in ("", ".so")):
+        return Obstacle(
+            f"opencl_library names {library}, which does not exist.", settings=("opencl_library=",)
+        )
+    if setup.word and not setup.word.text:
+        return Obstacle(
+            f"darktable loads {library} in place of the system's loader.", settings=("opencl_library=",)
+        )
+    raise Undecided(f"darktable loads {library} in place of the system's loader.")
 
 
 def _platform_switch(setup: Setup) -> Obstacle | None:
-    own = key = f"clplatform_{_canonical(setup.text('CL_PLATFORM_NAME'))}"
-    if own not in setup.settings.values and own not in HAVE_OWN_SWITCH:
-        key = INTEL_KEY if own in INTEL_ALIASES else "clplatform_other"
-    default = key == "clplatform_apple" if setup.on_macos else key in ON_OUTSIDE_MACOS
-    if setup.settings.switch(key, default):
+    values = setup.settings.values
+    if setup.release < (4, 5) or (
+        setup.pasted_log and setup.platform.name not in setup.pasted_log.platforms_off
+    ):
         return None
-    origin = "in darktablerc" if key in setup.settings.values else "by default"
-    return Obstacle(
-        f"The platform is off: {key} is false {origin}.",
-        note="darktable 4.2 has no switches for platforms.",
-        setting=f"{key}=TRUE",
-    )
+    key = f"clplatform_{canonical(setup.text('CL_PLATFORM_NAME'))}"
+    if key not in values and key not in HAVE_OWN_SWITCH:
+        key = INTEL_KEY if key in INTEL_ALIASES else "clplatform_other"
+    if setup.settings.switch(key, key == "clplatform_apple" if setup.on_macos else key in ON_OUTSIDE_MACOS):
+        return None
+    origin = "in darktablerc" if key in values else "by default"
+    return Obstacle(f"The platform is off: {key} is false {origin}.", settings=(f"{key}=TRUE",))
 
 
 def _device_switch(setup: Setup) -> Obstacle | None:
-    if entry := setup.saved_entry():
-        key, fields, index = entry
-        if fields[index] == "0":
-            return None
-        enabled = " ".join((*fields[:index], "0", *fields[index + 1 :]))
-        rule = f"The device is saved as disabled, in field {index + 1} of {key}."
-        note = "darktable saves this itself when a device fails a rule, and keeps it after a driver's repair."
-        return Obstacle(rule, note=note, setting=f"{key}={enabled}")
-    if rule := _disabled_when_new(setup):
-        return Obstacle(rule, setting=f"cldevice_v5_{setup.entry_name}={ENABLED_ENTRY}")
-    return None
+    cause = setup.word.cause if setup.word else ""
+    if setup.pasted_log and setup.word and setup.word.text and cause not in ("cpu", "blacklist", "disabled"):
+        return None
+    if setup.release < (3, 9):
+        switch = "opencl_use_cpu_devices" if setup.has_type("CPU") else "opencl_disable_drivers_blacklist"
+        rule = "" if setup.settings.switch(switch, False) else _disabled_when_new(setup)
+        return Obstacle(rule, settings=(f"{switch}=TRUE",)) if rule else None
+    key, index, default = setup.entry
+    fields = setup.settings.values.get(key, "").split()
+    rule = f"The device is saved as disabled, in field {index + 1} of {key}."
+    note = "darktable saves this itself when a device fails a rule, and keeps it after a driver's repair."
+    if len(fields) > index:
+        rule *= fields[index] != "0"
+    elif cause != "disabled":
+        rule, note = _disabled_when_new(setup) or "Its driver is blacklisted." * (cause == "blacklist"), ""
+    if not rule:
+        return None
+    enabled = " ".join((*fields[:index], "0", *fields[index + 1 :])) if len(fields) > index else default
+    timed = setup.release <= (4, 2) and setup.device.is_cpu
+    return Obstacle(rule, note=note, settings=(f"{key}={enabled}", *[NO_TIMING] * timed))
 
 
 def _disabled_when_new(setup: Setup) -> str:
@@ -144,39 +191,40 @@ def _disabled_when_new(setup: Setup) -> str:
         return "A CPU device is disabled when first seen."
     if setup.settings.switch("opencl_disable_drivers_blacklist", False):
         return ""
-    blacklist = ("beignet", "pocl", *(("neo", "d3d12") if setup.case.host.is_windows else ()))
+    # Only the Windows drivers of Intel and Microsoft give these vendors and words.
+    windows = setup.case.host.is_windows or setup.platform.name == "OpenCLOn12"
+    if setup.release >= (5, 5) and windows and not setup.word:
+        raise Undecided("darktable 5.6 has another blacklist for Windows, which cltop does not know.")
     version = setup.text("CL_DEVICE_VERSION").lower()
+    blacklist = ("beignet", "pocl", *(("neo", "d3d12") if windows and setup.release < (5, 5) else ()))
     return next((f"Drivers named {word} are blacklisted." for word in blacklist if word in version), "")
 
 
 RULES = (
+    _library,
+    available,
+    little_endian,
+    builds,
     _full_profile,
     _opencl_version,
-    _images,
+    has_images,
+    passes("image", "darktable's modules work on images, and the device failed that check."),
+    passes("float", "darktable's modules compute with floats, and the device failed that check."),
     _memory,
-    _among_first_platforms,
+    _few_platforms,
     _switched_on,
-    _library,
+    _fast_enough,
     _platform_switch,
     _device_switch,
 )
 
 
 def _notes(setup: Setup) -> Iterator[str]:
-    values = setup.settings.values
-    if not setup.case.live:
+    if not setup.case.live and not setup.pasted_log:
         yield "This assumes darktable's default settings."
-    if setup.settings.flatpak:
-        yield "These are the Flatpak's settings. Its sandbox has drivers of its own, which may differ."
-    if library := values.get("opencl_library"):
-        yield f"darktable loads {library} in place of the system's loader."
-    if any(key.startswith("cldevice_v6_") for key in values):
-        yield "darktablerc is from 5.6 or later, whose blacklist and defaults differ."
-    old_entry = values.get(f"cldevice_v4_{_canonical(setup.device.name)}", "").split()
-    if len(old_entry) > 7:
-        state = "enabled" if old_entry[7] == "0" else "disabled"
-        yield f"darktable 4.2 has saved this device as {state}, in field 8 of its cldevice_v4_ entry."
-
-
-def _canonical(name: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "", name).lower()
+    if setup.settings.sandbox == "Flatpak":
+        yield f"Ask it with `flatpak run --command=darktable-cltest {FLATPAK_ID} | cltop doctor -`."
+    elif flatpak_folders(setup.case.host):
+        yield "This is not the answer for darktable's Flatpak, which is installed too."
+    if setup.word and setup.word.usable and (overrun := _few_platforms(setup)):
+        yield overrun.rule

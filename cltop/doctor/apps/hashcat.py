@@ -1,36 +1,68 @@
-"""Whether hashcat will use a device through OpenCL. The rules are those of its src/backend.c."""
+"""Why hashcat will use a device, or will not. The rules are those of its src/backend.c."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from cltop.doctor.apps.verdict import Candidate, Obstacle, judge
+from msgspec import structs
+
+from cltop.doctor.apps.verdict import (
+    Candidate,
+    Obstacle,
+    Undecided,
+    available,
+    builds,
+    has_compiler,
+    judge,
+    little_endian,
+    passes,
+    visible_unversioned,
+)
+from cltop.doctor.case import release_of
 from cltop.model import Verdict
 from cltop.text import size
 
 VERSION = "7.1.2"
 AMD = "Advanced Micro Devices, Inc."
 NVIDIA = "NVIDIA Corporation"
-# Platform vendor: the type of device that the rule is for, the version's form, and its lowest first number.
+# Platform vendor: the type of device that the rule is for, the version's form, its lowest first number,
+# and the number from which hashcat 6 accepts every driver.
 OLDEST_DRIVERS = {
-    "Intel(R) Corporation": ("CPU", r"(\d{1,9})\.\d+\.\d+\.\d", 2020),
-    AMD: ("GPU", r"(\d{1,9})\.\d", 3000),
-    NVIDIA: ("GPU", r"(\d{1,9})\.\d", 500),
+    "Intel(R) Corporation": ("CPU", r"(\d{1,9})\.\d+\.\d+\.\d", 2020, 0),
+    AMD: ("GPU", r"(\d{1,9})\.\d", 3000, 2349),
+    NVIDIA: ("GPU", r"(\d{1,9})\.\d", 500, 441),
 }
 OTHER_BACKENDS = {NVIDIA: "CUDA", AMD: "HIP", "Apple": "Metal"}
 FORCE = "Update the driver, or pass `--force` and accept that results may be wrong."
 
 
 def verdict(candidate: Candidate) -> Verdict:
-    return judge("hashcat", VERSION, candidate, RULES, _notes(candidate))
+    answer, word = candidate.answer, candidate.word
+    unasked = replace(candidate, answer=replace(answer, words={}, remark=""))
+    # It was asked only as far as its choice of devices.
+    if word and word.usable and not word.cause and any(rule(unasked) for rule in SELF_TEST):
+        candidate = unasked
+    # hashcat -I has applied the first rules itself, and does not print what they read.
+    listed = answer.transcript and not candidate.case.live and not answer.transcript.errors
+    rules = (*(() if listed else AT_LISTING), *SELF_TEST, *AT_AN_ATTACK)
+    found = judge("hashcat", answer.version or VERSION, candidate, rules, _notes(candidate))
+    # On a Mac it prefers Metal, of which OpenCL's properties say nothing.
+    metal = candidate.platform.name == "Apple" and candidate.device.kind == "GPU"
+    return (
+        structs.replace(found, usable=None)
+        if metal and found.usable is False and not found.observed
+        else found
+    )
+
+
+def _is_6(candidate: Candidate) -> bool:
+    """Earlier releases are judged as 6.2.6."""
+    return release_of(candidate.answer.version or VERSION) < (7,)
 
 
 def _not_microsoft(candidate: Candidate) -> Obstacle | None:
-    dropped = candidate.text("CL_PLATFORM_VENDOR") == "Microsoft"
+    dropped = not _is_6(candidate) and candidate.text("CL_PLATFORM_VENDOR") == "Microsoft"
     return Obstacle("Microsoft's platform is always dropped.") if dropped else None
-
-
-def _compiler(candidate: Candidate) -> Obstacle | None:
-    return None if candidate.flag("CL_DEVICE_COMPILER_AVAILABLE") else Obstacle("The device has no compiler.")
 
 
 def _runs_kernels(candidate: Candidate) -> Obstacle | None:
@@ -60,6 +92,10 @@ def _recent_pocl(candidate: Candidate) -> Obstacle | None:
     if candidate.text("CL_PLATFORM_VENDOR") != "The pocl project":
         return None
     version = candidate.text("CL_PLATFORM_VERSION")
+    if _is_6(candidate):  # it looks for the name as PoCL spelt it before 3.0
+        found = re.search(r"pocl (\d{1,9})\.(\d{1,9}).*LLVM (\d{1,9})\.", version)
+        old = found and ((int(found[1]), int(found[2])) < (1, 5) or int(found[3]) < 9)
+        return Obstacle("PoCL is skipped before 1.5, or before LLVM 9.", FORCE) if old else None
     for part, least in (("PoCL", 5), ("LLVM", 10)):
         found = re.search(rf"{part} (\d{{1,9}})\.\d", version)
         if f"{part} " not in version or (found and int(found[1]) < least):
@@ -77,11 +113,15 @@ def _stable_driver(candidate: Candidate) -> Obstacle | None:
 def _recent_driver(candidate: Candidate) -> Obstacle | None:
     if not (oldest := OLDEST_DRIVERS.get(candidate.text("CL_PLATFORM_VENDOR"))):
         return None
-    kind, form, least = oldest
+    kind, form, least, safe_in_6 = oldest
     if not candidate.has_type(kind):
         return None
     version = candidate.text("CL_DRIVER_VERSION").strip()
     if (found := re.match(form, version)) and int(found[1]) >= least:
+        return None
+    if _is_6(candidate):
+        if not found or int(found[1]) < safe_in_6:
+            raise Undecided("hashcat 6 refuses some old drivers, and this may be one.")
         return None
     note = "hashcat's message for this blames Intel whoever made the driver, and `hashcat -I` omits the rule."
     return Obstacle(f"The driver's version must be {least} or later, and is {version}.", FORCE, note)
@@ -100,17 +140,18 @@ def _chosen_type(candidate: Candidate) -> Obstacle | None:
     return None
 
 
-RULES = (
+AT_LISTING = (
+    visible_unversioned,
+    available,
+    little_endian,
     _not_microsoft,
-    _compiler,
+    has_compiler,
     _runs_kernels,
     _extensions,
     _fast_memory,
-    _recent_pocl,
-    _stable_driver,
-    _recent_driver,
-    _chosen_type,
 )
+SELF_TEST = (builds, passes("integer", "hashcat aborts at its self-test where integer arithmetic fails."))
+AT_AN_ATTACK = (_recent_pocl, _stable_driver, _recent_driver, _chosen_type)
 
 
 def _notes(candidate: Candidate) -> Iterator[str]:

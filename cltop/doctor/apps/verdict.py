@@ -1,26 +1,32 @@
-"""Turns an application's rules into a verdict, without guessing at what the data lacks."""
+"""Turns an application's answer and rules into a verdict, without guessing at what the data lacks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from cltop.doctor.apps.answer import Answer, Word
 from cltop.doctor.case import Case
-from cltop.doctor.checks import BUILDS, CHECKS
-from cltop.model import Check, Described, Device, Platform, Verdict
+from cltop.doctor.checks import BUILDS, CHECKS, failed_checks
+from cltop.model import Described, Device, Platform, Verdict
 
 Value = TypeVar("Value")
+NEEDS_A_REPAIR = ("build", "other")  # causes of a refusal that no setting removes
 
 
 class Missing(Exception):
     """A rule needs the property that this names."""
 
 
+class Undecided(Exception):
+    """A rule cannot tell, for the reason that this gives."""
+
+
 @dataclass(frozen=True)
 class Obstacle:
     rule: str
-    change: str = ""  # the setting or flag that removes it, if there is one
+    change: str = ""  # the flag or step that removes it, if there is one
     note: str = ""
-    setting: str = ""  # the line of the application's settings that removes it
+    settings: tuple[str, ...] = ()  # or the lines of the application's settings that do
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class Candidate:
     case: Case
     platform: Platform
     device: Device
+    answer: Answer
+
+    @property
+    def word(self) -> Word | None:
+        return self.answer.words.get(self.device.id)
 
     def text(self, name: str) -> str:
         return _known(name, self._owner(name).text(name) or None)
@@ -59,39 +70,69 @@ def judge(
     version: str,
     candidate: Subject,
     rules: Iterable[Callable[[Subject], Obstacle | None]],
-    notes: Iterable[str],
+    notes: Iterable[str] = (),
     where_to_set: str = "",
 ) -> Verdict:
-    """The first obstacle decides, so `rules` starts with those that no setting removes."""
+    """The application's word decides, or else the first obstacle: start `rules` with those that last."""
+
+    def verdict(usable: bool | None, rule: str, *remarks: str, change: str = "") -> Verdict:
+        kept = tuple(dict.fromkeys(remark for remark in remarks if remark and remark != rule))
+        return Verdict(
+            app=app,
+            app_version=version,
+            usable=usable,
+            rule=rule,
+            change=change,
+            notes=kept,
+            observed=observed,
+        )
+
+    word = candidate.word
+    observed = word is not None
     if candidate.platform.bundled and not candidate.case.is_visible(candidate.platform, candidate.device):
-        reason = "Applications cannot see this device: its driver is bundled with cltop."
-        return Verdict(app=app, app_version=version, usable=False, rule=reason)
-    obstacles: list[Obstacle] = []
-    missing: dict[str, None] = {}
-    for rule in (_visible, _available, _little_endian, _builds, *rules):
+        observed = False
+        return verdict(False, "Applications cannot see this device: its driver is bundled with cltop.")
+    remarks = [_caution(candidate.device), "" if word else candidate.answer.remark, *notes]
+    if word and word.usable is not False:
+        return verdict(word.usable, word.text, *remarks)
+    obstacles, doubts = _apply(rules, candidate)
+    if not obstacles and not word:
+        return verdict(None if doubts else True, *doubts or ["The device meets every rule."], *remarks)
+    reasons = [each.rule if index == 0 else f"Also: {each.rule}" for index, each in enumerate(obstacles)]
+    lasting = word is not None and word.cause in NEEDS_A_REPAIR
+    if word and (word.text or not obstacles):
+        # Our words are plainer, but a pasted log's are surer: its settings are not at hand.
+        place = len(reasons) if candidate.case.live and not lasting else 0
+        reasons.insert(place, word.text or f"{app} passes over this device, and gives no reason.")
+    change = "" if lasting else _change(obstacles, where_to_set)
+    explanations = (*(obstacle.note for obstacle in obstacles), *(() if word else doubts))
+    return verdict(False, *reasons, *explanations, *remarks, change=change)
+
+
+def _apply(
+    rules: Iterable[Callable[[Subject], Obstacle | None]], candidate: Subject
+) -> tuple[list[Obstacle], list[str]]:
+    """The obstacles, and why some rules cannot tell."""
+    obstacles, doubts, missing = [], [], []
+    for rule in rules:
         try:
             if obstacle := rule(candidate):
                 obstacles.append(obstacle)
         except Missing as name:
-            missing[str(name)] = None
-    lacking = f"The data lacks {', '.join(missing)}."
-    remarks = [*_failed_checks(candidate.device), *notes]
-    if not obstacles:
-        usable, reason = (None, lacking) if missing else (True, "The device meets every rule.")
-        return Verdict(app=app, app_version=version, usable=usable, rule=reason, notes=tuple(remarks))
-    # Settings help only if they remove every obstacle.
-    changes = [f"Set `{each.setting}`." if each.setting else each.change for each in obstacles]
-    changes += [where_to_set] * any(each.setting for each in obstacles)
-    others = [f"Also: {obstacle.rule}" for obstacle in obstacles[1:]]
-    others += [obstacle.note for obstacle in obstacles if obstacle.note] + [lacking] * bool(missing)
-    return Verdict(
-        app=app,
-        app_version=version,
-        usable=False,
-        rule=obstacles[0].rule,
-        change=" ".join(dict.fromkeys(changes)) if all(changes) else "",
-        notes=tuple(dict.fromkeys(others + remarks)),
-    )
+            missing.append(str(name))
+        except Undecided as why:
+            doubts.append(str(why))
+    return obstacles, doubts + [f"The data lacks {', '.join(dict.fromkeys(missing))}."] * bool(missing)
+
+
+def _change(obstacles: Sequence[Obstacle], where_to_set: str) -> str:
+    """Settings help only if they remove every obstacle."""
+    if not all(obstacle.change or obstacle.settings for obstacle in obstacles):
+        return ""
+    steps = list(dict.fromkeys(obstacle.change for obstacle in obstacles if obstacle.change))
+    if lines := [f"`{line}`" for obstacle in obstacles for line in obstacle.settings]:
+        steps += [f"Set {' and '.join(lines)}.", where_to_set]
+    return " ".join(steps)
 
 
 def _known(name: str, value: Value | None) -> Value:
@@ -100,35 +141,53 @@ def _known(name: str, value: Value | None) -> Value:
     return value
 
 
-def _visible(candidate: Candidate) -> Obstacle | None:
+def _caution(device: Device) -> str:
+    failed = [
+        CHECKS.get(check.name, check.name).lower() for check in failed_checks(device) if check.name != BUILDS
+    ]
+    return f"Do not trust its output: the device failed the check of {', '.join(failed)}." if failed else ""
+
+
+def visible(candidate: Candidate) -> Obstacle | None:
     if candidate.case.is_visible(candidate.platform, candidate.device):
         return None
     return Obstacle("Applications cannot see this device: the system's loader does not offer it.")
 
 
-def _available(candidate: Candidate) -> Obstacle | None:
+def visible_unversioned(candidate: Candidate) -> Obstacle | None:
+    """For programs that try libOpenCL.so before libOpenCL.so.1."""
+    case = candidate.case
+    if case.first_loader is None or case.first_loader is case.loader:
+        return visible(candidate)
+    if case.is_visible_first(candidate.platform, candidate.device):
+        return None
+    return Obstacle(f"It opens {case.first_loader.library}, which does not offer this device.")
+
+
+def available(candidate: Candidate) -> Obstacle | None:
     return None if candidate.flag("CL_DEVICE_AVAILABLE") else Obstacle("The device is not available.")
 
 
-def _little_endian(candidate: Candidate) -> Obstacle | None:
+def little_endian(candidate: Candidate) -> Obstacle | None:
     return None if candidate.flag("CL_DEVICE_ENDIAN_LITTLE") else Obstacle("The device is not little-endian.")
 
 
-def _builds(candidate: Candidate) -> Obstacle | None:
-    if any(
-        check.name == BUILDS and check.status == "failed" and not check.internal
-        for check in candidate.device.checks
-    ):
-        return Obstacle("Kernels must build and run, and cltop's did not.")
-    return None
+def has_compiler(candidate: Candidate) -> Obstacle | None:
+    return None if candidate.flag("CL_DEVICE_COMPILER_AVAILABLE") else Obstacle("The device has no compiler.")
 
 
-def _failed_checks(device: Device) -> list[str]:
-    failed = [CHECKS.get(check.name, check.name).lower() for check in device.checks if _miscomputes(check)]
-    return [f"Do not trust its output: the device failed the check of {', '.join(failed)}."] if failed else []
+def has_images(candidate: Candidate) -> Obstacle | None:
+    return None if candidate.flag("CL_DEVICE_IMAGE_SUPPORT") else Obstacle("The device has no image support.")
 
 
-def _miscomputes(check: Check) -> bool:
-    return check.status == "wrong" or (
-        check.status == "failed" and check.name != BUILDS and not check.internal
-    )
+def passes(check_name: str, consequence: str) -> Callable[[Candidate], Obstacle | None]:
+    """The rule that the device has not failed this check. It explains no refusal but a failed build."""
+
+    def rule(candidate: Candidate) -> Obstacle | None:
+        failed = any(check.name == check_name for check in failed_checks(candidate.device))
+        return Obstacle(consequence) if failed and (check_name == BUILDS or not candidate.word) else None
+
+    return rule
+
+
+builds = passes(BUILDS, "Kernels must build and run, and on this device they do not.")

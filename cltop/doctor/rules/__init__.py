@@ -5,13 +5,32 @@ A rule takes a Case and yields findings. For a file, the Case's host knows nothi
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from cltop.doctor.case import Case
-from cltop.doctor.rules import access, devices, drivers, loader, rusticl, systems, vendors
+from cltop.doctor.rules import (
+    access,
+    accounts,
+    boards,
+    devices,
+    driver_words,
+    drivers,
+    loader,
+    rusticl,
+    surroundings,
+    systems,
+    transcripts,
+    variables,
+    vendors,
+    windows,
+)
+from cltop.doctor.shell import without_sudo
 from cltop.model import Finding
 
-# Why a GPU on the PCI bus is offered by no platform. The first to give a finding explains it.
+# Why a GPU in the machine is offered by no platform. The first to give a finding explains it.
 GPU_CAUSES = (
     access.passed_to_guest,
+    variables.hidden_by_variable,
     loader.hidden_by_selection,
     access.no_kernel_driver,
     access.no_device_node,
@@ -19,9 +38,12 @@ GPU_CAUSES = (
     access.closed_to_user,
     vendors.nvidia_uvm_broken,
     drivers.left_unregistered,
-    rusticl.not_enabled_for,
-    vendors.amd_polaris,
+    driver_words.named_by_driver,
+    drivers.own_driver_broken,
     vendors.intel_address_space,
+    rusticl.not_enabled_for,
+    boards.board_without_platform,
+    vendors.amd_polaris,
     vendors.intel_legacy,
     vendors.intel_too_old,
     vendors.no_platform_offers,
@@ -33,24 +55,37 @@ def _missing_gpus(case: Case) -> Iterator[Finding]:
         yield next(finding for cause in GPU_CAUSES if (finding := cause(case, gpu)))
 
 
-RULES = (
+# What can leave a machine without a device, the likeliest first.
+CAUSES = (
     loader.loader_missing,
+    surroundings.faults,
+    variables.hiding_variables,
+    _missing_gpus,
+    driver_words.known_words,
+    drivers.broken_drivers,
     loader.loader_dies,
     loader.selection,
-    drivers.broken_drivers,
-    drivers.fatal_queries,
     drivers.unregistered_libraries,
-    _missing_gpus,
-    access.other_closed_nodes,
     rusticl.not_enabled,
     systems.wsl2,
     systems.termux,
-    systems.windows,
-    devices.no_device,
+    systems.inside_sandbox,
+    windows.registry,
+)
+OTHER_RULES = (
+    devices.failed_device_checks,
+    drivers.fatal_queries,
+    transcripts.error_lines,
+    transcripts.slow_modules,
     loader.views_differ,
+    loader.unversioned_loader,
     loader.duplicate_platforms,
+    accounts.other_accounts,
+    accounts.stale_environment,
+    variables.other_variables,
+    windows.compatibility_pack,
     systems.conda,
-    systems.flatpak,
+    systems.darktable_flatpak,
     systems.macos,
     drivers.drivers_without_platform,
     devices.empty_platforms,
@@ -65,7 +100,15 @@ _SEVERITIES = ("error", "warning", "info")
 
 
 def diagnose(case: Case) -> tuple[Finding, ...]:
-    return worst_first(finding for rule in RULES for finding in rule(case))
+    """The first finding is the likeliest cause."""
+    causes = [finding for rule in CAUSES for finding in rule(case)]
+    explained = any(finding.severity != "info" for finding in causes)
+    if nothing := list(devices.no_device(case, explained)):
+        causes = [replace(f, severity="error") if f.severity == "warning" else f for f in causes]
+    found = [*causes, *nothing, *(finding for rule in OTHER_RULES for finding in rule(case))]
+    if case.host.is_root and not case.host.program("sudo") and not case.host.program("doas"):
+        found = [replace(finding, fix=without_sudo(finding.fix)) for finding in found]
+    return worst_first(found)
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -1,11 +1,11 @@
 """Whether this user can reach a GPU through the kernel."""
 
-from collections.abc import Iterator
+import errno
 
 from cltop.doctor.case import Case
 from cltop.doctor.gpus import FittedGpu
 from cltop.doctor.shell import comment, quote, script
-from cltop.model import Finding, Severity
+from cltop.model import Finding
 
 KFD = "/dev/kfd"
 NVIDIA_CONTROL = "/dev/nvidiactl"
@@ -44,49 +44,69 @@ def no_kernel_driver(case: Case, gpu: FittedGpu) -> Finding | None:
 
 
 def no_device_node(case: Case, gpu: FittedGpu) -> Finding | None:
-    """Inside a container. A host makes the nodes itself."""
-    absent = [node for node in _nodes(case, gpu) if not case.host.exists(node)]
-    if not absent or not (mark := case.host.container_mark):
+    absent = [node for node in nodes_of(case, gpu) if not case.host.exists(node)]
+    evidence = tuple(f"{node} is absent" for node in absent)
+    if absent and (mark := case.host.container_mark):
+        options = CONTAINER_OPTIONS.get(gpu.vendor) or " ".join(f"--device {node}" for node in absent)
+        return Finding(
+            code="container-no-device",
+            # The host's bus shows through, whether or not anyone meant the container to have a GPU.
+            severity="warning",
+            message=f"The {gpu} has not been passed into this container.",
+            evidence=(f"A container, by {mark}", *evidence),
+            fix=script(
+                comment(f"Start the container with: {options}"),
+                comment("In LXC or Proxmox, add these nodes to the devices of the container."),
+            ),
+        )
+    if not absent or gpu.kernel_driver == "nvidia":  # which makes its nodes on first use
         return None
+    rocm = (
+        comment("For /dev/kfd, see why the kernel left it out: sudo dmesg | grep -i kfd")
+        if KFD in absent
+        else ""
+    )
     return Finding(
-        code="container-no-device",
-        # The host's bus shows through, whether or not anyone meant the container to have a GPU.
-        severity="warning",
-        message=f"The {gpu} has not been passed into this container.",
-        evidence=(f"A container, by {mark}", *(f"{node} is absent" for node in absent)),
-        fix=comment(f"Start the container with: {CONTAINER_OPTIONS[gpu.vendor]}"),
+        code="device-node-missing",
+        severity=case.missing_gpu_severity,
+        message=f"The kernel drives the {gpu}, but a device node for it is not here.",
+        evidence=evidence,
+        fix=script(
+            comment("A sandbox, a chroot or PrivateDevices= in a service hides nodes. Let it have them."),
+            rocm,
+        ),
     )
 
 
 def closed_to_user(case: Case, gpu: FittedGpu) -> Finding | None:
-    return _closed(case, _nodes(case, gpu), case.missing_gpu_severity, f"the {gpu}")
-
-
-def other_closed_nodes(case: Case) -> Iterator[Finding]:
-    """GPUs off the PCI bus, as on Arm boards. The node may be a virtual adapter's, so it is no error."""
-    if not case.offers_gpu and not case.gpus:
-        nodes = case.host.glob("/dev", "dri/renderD*") + case.host.glob("/dev", "mali*")
-        if finding := _closed(case, nodes, "warning", "a graphics device"):
-            yield finding
-
-
-def _nodes(case: Case, gpu: FittedGpu) -> list[str]:
-    if gpu.kernel_driver == "nvidia":
-        return [NVIDIA_CONTROL]
-    rocm = gpu.kernel_driver == "amdgpu" and case.driver_named("amdocl")
-    return [*gpu.render_nodes, *([KFD] if rocm else [])]
-
-
-def _closed(case: Case, nodes: list[str], severity: Severity, what: str) -> Finding | None:
     host = case.host
-    closed = {node: error for node in nodes if isinstance(error := host.open_error(node), PermissionError)}
+    errors = {node: host.open_error(node) for node in nodes_of(case, gpu)}
+    closed = {node: error for node, error in errors.items() if isinstance(error, PermissionError)}
     if not closed:
         return None
     groups = sorted({host.group_of(node) for node in closed})
+    code, message = "device-node-permission", f"This user may not open the {gpu}."
+    joined = host.groups_of(host.env.get("USER", "")).issuperset(groups)
     if host.container_mark:
         options = " ".join(f"--device {node} --group-add {host.group_id(node)}" for node in closed)
-        fix = comment(f"Start the container with: {options}")
-    elif "root" in groups or not all(map(host.group_may_write, closed)):
+        fix = script(
+            comment(f"Start the container with: {options}"),
+            comment("With Podman and no root, use --group-add keep-groups."),
+        )
+    elif all(error.errno == errno.EPERM for error in closed.values()):  # a mode gives EACCES
+        message = f"The sandbox, service or job that this runs in may not open the {gpu}."
+        fix = comment(
+            "Ask the scheduler for a GPU, set DeviceAllow= in the service, or connect the Snap to opengl."
+        )
+    elif joined and not {host.group_id(node) for node in closed} <= set(host.own_ids("Groups")):
+        code = "login-predates-change"
+        message = (
+            f"This login began before the user joined {' and '.join(groups)}, so it may not open the {gpu}."
+        )
+        fix = script(
+            comment("Log out and in again, or reboot. For this shell alone:"), f"newgrp {quote(groups[0])}"
+        )
+    elif "root" in groups or not all(host.permissions(node) & 0o020 for node in closed):
         advice = comment("No group of users may open it. This lasts until reboot; a udev rule makes it stay.")
         fix = script(advice, f'sudo setfacl -m "u:$USER:rw" {" ".join(map(quote, closed))}')
     else:
@@ -94,9 +114,16 @@ def _closed(case: Case, nodes: list[str], severity: Severity, what: str) -> Find
             f'sudo usermod -aG {quote(",".join(groups))} "$USER"', comment("Then log out and in again.")
         )
     return Finding(
-        code="device-node-permission",
-        severity=severity,
-        message=f"This user may not open {what}.",
+        code=code,
+        severity=case.missing_gpu_severity,
+        message=message,
         evidence=tuple(f"{node}, group {host.group_of(node)}: {e.strerror}" for node, e in closed.items()),
         fix=fix,
     )
+
+
+def nodes_of(case: Case, gpu: FittedGpu) -> list[str]:
+    if gpu.kernel_driver == "nvidia":
+        return [NVIDIA_CONTROL]
+    rocm = gpu.kernel_driver == "amdgpu" and case.driver_named("amdocl")
+    return [*gpu.nodes, *([KFD] if rocm else [])]

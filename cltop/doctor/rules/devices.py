@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case, log_tail
-from cltop.doctor.checks import BUILDS, CHECKS
-from cltop.doctor.packages import install
+from cltop.doctor.checks import BUILDS, CHECKS, failed_checks
+from cltop.doctor.packages import install, remedy
+from cltop.doctor.rules import windows
+from cltop.doctor.rules.driver_words import advice_on
 from cltop.doctor.rules.rusticl import is_rusticl
-from cltop.doctor.shell import comment, script
+from cltop.doctor.rules.surroundings import excuse
+from cltop.doctor.shell import OUR_BUG, comment, export, script
 from cltop.model import Device, Finding, Platform, Severity
+from cltop.system.host import Host
 from cltop.text import counted
 
 ESSENTIAL = {"CL_DEVICE_NAME", "CL_DEVICE_TYPE", "CL_DEVICE_VERSION", "CL_DEVICE_GLOBAL_MEM_SIZE"}
 REPORT = script(comment("Update the driver. If that does not help, send its makers this:"), "cltop report")
 
 
-def no_device(case: Case) -> Iterator[Finding]:
+def no_device(case: Case, explained: bool) -> Iterator[Finding]:
     if case.devices or not case.lists_everything:
         return
     if case.snapshot.devices and not case.live:
@@ -28,38 +32,65 @@ def no_device(case: Case) -> Iterator[Finding]:
         evidence = [f"{driver.file} offers none" for driver in case.drivers] or ["The file lists none"]
     else:
         code, message = "no-driver", "No OpenCL driver is registered: applications get error -1001."
-        evidence = ["The loader's folder of .icd files has none"]
+        evidence = [] if case.host.is_windows else ["The loader's folder of .icd files has none"]
+    evidence += case.idle_drivers_words
     if case.snapshot.devices:
         evidence.append("The bundled PoCL serves cltop alone, and does not count")
     if case.live:
-        fix = script(
-            comment("Without a GPU and its driver, OpenCL can run on the CPU:"), install(case.host, "pocl")
-        )
+        fix = "" if explained else _first_driver(case.host)
     else:
         fix = script(comment("On that machine, this finds the cause:"), "cltop doctor")
     yield Finding(code=code, severity="error", message=message, evidence=tuple(evidence), fix=fix)
 
 
+def _first_driver(host: Host) -> str:
+    """For a machine in which no GPU shows."""
+    if host.is_windows:
+        return script(windows.GET_A_DRIVER, windows.ON_THE_CPU)
+    if host.is_macos:
+        return comment(
+            "OpenCL is part of macOS, and has no driver to install. A virtual Mac may have no device."
+        )
+    if host.is_termux:
+        return script(
+            comment("This phone has no driver of its own. clvk offers OpenCL through Vulkan:"),
+            "pkg install clvk",
+        )
+    intro = comment("Without a GPU and its driver, OpenCL can run on the CPU:")
+    if not remedy(host, "pocl").packaged and remedy(host, "rusticl").packaged:
+        return script(intro, install(host, "rusticl"), export({"RUSTICL_ENABLE": "llvmpipe"}))
+    return script(intro, install(host, "pocl"))
+
+
 def empty_platforms(case: Case) -> Iterator[Finding]:
-    for platform in case.platforms if case.devices and case.lists_everything else ():
-        if not platform.devices and not is_rusticl(platform):
+    for platform in case.platforms if case.devices else ():
+        if case.is_empty(platform) and not is_rusticl(platform):
             yield Finding(
                 code="platform-empty",
                 severity="info",
                 message=f"The platform {platform.name} has no device.",
-                evidence=(f"{platform.driver or platform.name}: {_why_empty(platform)}",),
+                evidence=(
+                    f"{platform.driver or platform.name}: {_why_empty(platform)}",
+                    *_words(case, platform),
+                ),
                 fix=comment("Nothing to do, unless the machine has a device for that driver."),
             )
 
 
 def no_gpu(case: Case) -> Iterator[Finding]:
-    if {device.kind for device in case.devices} == {"CPU"} and case.lists_everything and not case.gpus:
+    if (
+        case.devices
+        and all(device.is_cpu for device in case.devices)
+        and case.lists_everything
+        and not case.gpus
+    ):
+        searched = case.host.system == "linux"
         yield Finding(
             code="no-gpu",
             severity="info",
             message="OpenCL runs on the CPU alone.",
             evidence=(
-                "The PCI bus shows no GPU from AMD, Intel or NVIDIA" if case.live else "No GPU is listed",
+                "The kernel shows no GPU that cltop knows a driver for" if searched else "No GPU is listed",
             ),
             fix=comment("If the machine has a GPU, install its OpenCL driver."),
         )
@@ -95,7 +126,8 @@ def wrong_results(case: Case) -> Iterator[Finding]:
 
 def failed_queries(case: Case) -> Iterator[Finding]:
     for device in case.devices:
-        if errors := device.errors:
+        # Without a build, the queries that need a kernel fail too.
+        if (errors := device.errors) and not any(check.name == BUILDS for check in failed_checks(device)):
             severity: Severity = "warning" if ESSENTIAL & errors.keys() else "info"
             names = sorted(errors, key=lambda name: name not in ESSENTIAL)
             evidence = [f"{name}: {errors[name]}" for name in names[:5]] + ["and others"] * (len(names) > 5)
@@ -114,29 +146,35 @@ def no_timer(case: Case) -> Iterator[Finding]:
             )
 
 
-def check_findings(case: Case, platform: Platform, device: Device) -> Iterator[Finding]:
+def failed_device_checks(case: Case) -> Iterator[Finding]:
+    excused = {driver.file for driver in case.snapshot.drivers if excuse(case, driver)}
+    for platform in case.snapshot.platforms:
+        for device in platform.devices:
+            yield from _check_findings(case, platform, device, platform.driver in excused)
+
+
+def _check_findings(case: Case, platform: Platform, device: Device, excused: bool) -> Iterator[Finding]:
     """One finding for each way in which the device has failed its checks."""
     severity: Severity = "warning" if platform.bundled and case.devices else "error"
-    if ours := next((check for check in device.checks if check.internal), None):
-        fix = comment("The device is not at fault. Please report this to cltop, with the lines above.")
+    if ours := next((check for check in device.checks if check.cause == "internal"), None):
         problem = "could not be checked, because of a bug in cltop"
         yield _about(
-            device, "internal-error", "warning", problem, (ours.reason, *log_tail(ours.log, 20)), fix
+            device, "internal-error", "warning", problem, (ours.reason, *log_tail(ours.log, 20)), OUR_BUG
         )
     for status, code, problem in (
         ("failed", "check-failed", "cannot run every kernel"),
         ("wrong", "wrong-answer", "computes wrong answers"),
     ):
-        failed = [check for check in device.checks if check.status == status and not check.internal]
+        failed = [check for check in failed_checks(device) if check.status == status]
         if not failed:
             continue
         evidence = [
             line
             for check in failed
-            for line in (f"{CHECKS[check.name]}: {check.reason}", *log_tail(check.log, 20))
+            for line in (f"{CHECKS.get(check.name, check.name)}: {check.reason}", *log_tail(check.log, 20))
         ]
-        fix = REPORT
-        if failed[0].name == BUILDS and _lacks_linker(case, platform):
+        fix = "" if excused and status == "failed" else advice_on(failed[0].log) or REPORT
+        if failed[0].name == BUILDS and not excused and _lacks_linker(case, platform):
             code, problem = "linker-missing", "cannot link kernels, because PoCL finds no ld on the PATH"
             fix = install(case.host, "linker")
         elif failed[0].name == BUILDS:
@@ -148,8 +186,12 @@ def _why_empty(platform: Platform) -> str:
     return platform.errors.get("clGetDeviceIDs", "no device listed")
 
 
+def _words(case: Case, platform: Platform) -> tuple[str, ...]:
+    return next((log_tail(driver.log) for driver in case.drivers if driver.file == platform.driver), ())
+
+
 def _lacks_linker(case: Case, platform: Platform) -> bool:
-    return platform.name == "Portable Computing Language" and not case.host.has_program("ld")
+    return case.live and platform.name == "Portable Computing Language" and not case.host.program("ld")
 
 
 def _about(

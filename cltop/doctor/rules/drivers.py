@@ -1,22 +1,27 @@
 """Each driver's registration, and whether it loads and answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cltop.doctor.case import Case, log_tail
-from cltop.doctor.gpus import FittedGpu, may_offer
-from cltop.doctor.packages import find_owner
+from cltop.doctor.gpus import LIBRARIES, FittedGpu, may_offer
+from cltop.doctor.packages import find_owner, is_nixos
+from cltop.doctor.rules import windows
+from cltop.doctor.rules.driver_words import advice_on
 from cltop.doctor.rules.loader import SELECTORS, VENDORS
-from cltop.doctor.shell import comment, quote, script, unregister, write_icd
+from cltop.doctor.rules.surroundings import excuse
+from cltop.doctor.shell import OUR_BUG, comment, quote, script, unregister, unset, write_icd
 from cltop.model import Device, Driver, Finding, Severity
 
-# Driver libraries, and the name that their .icd file usually has.
+# The usual name of an .icd file, and the libraries that it may name.
 KNOWN_LIBRARIES = {
-    "libnvidia-opencl.so.1": "nvidia.icd",
-    "libamdocl64.so": "amdocl64.icd",
-    "libigdrcl.so": "intel.icd",
-    "libRusticlOpenCL.so.1": "rusticl.icd",
-    "libpocl.so.2": "pocl.icd",
+    "nvidia.icd": ["libnvidia-opencl.so.1"],
+    "amdocl64.icd": ["libamdocl64.so"],
+    "intel.icd": ["libigdrcl.so", "libigdrcl_legacy1.so"],
+    "rusticl.icd": ["libRusticlOpenCL.so.1"],
+    "pocl.icd": ["libpocl.so.2"],
+    "mali.icd": ["libMaliOpenCL.so*", "libmali.so*", "libmali-*-g*.so", "libmali-midgard-*.so"],
+    "adreno.icd": ["libOpenCL_adreno.so*"],
 }
 _STRAY = " \t\r\ufeff"
 # A driver's fault: its code, and the words that follow the driver's file name.
@@ -43,16 +48,33 @@ class Fault(NamedTuple):
 
 
 def broken_drivers(case: Case) -> Iterator[Finding]:
-    for driver in case.snapshot.drivers:
+    return _broken(case, case.snapshot.drivers)
+
+
+def own_driver_broken(case: Case, gpu: FittedGpu) -> Finding | None:
+    own = [
+        driver
+        for driver in case.drivers
+        if gpu.vendor in LIBRARIES and LIBRARIES[gpu.vendor] in driver.library
+    ]
+    return next(_broken(case, own), None) if all(driver.broken for driver in own) else None
+
+
+def _broken(case: Case, drivers: Sequence[Driver]) -> Iterator[Finding]:
+    for driver in drivers:
         if not driver.broken or not (driver.icd or driver.library):  # the loader has rules of its own
             continue
         code, problem, fix = (
             _unloadable(case, driver) if driver.status == "unloadable" else _dead(case, driver)
         )
         severity: Severity = "error"
-        if driver.bundled:
+        if driver.status == "internal-error":
+            code, problem, fix = "internal-error", "could not be asked, because of a bug in cltop", OUR_BUG
+        elif excuse(case, driver):
+            severity, fix = "warning", ""
+        elif driver.bundled:
             severity, fix = "warning", comment("This driver serves cltop alone. Reinstall cltop to mend it.")
-        elif code == "icd-wrong-architecture" and case.devices:
+        elif code == "icd-wrong-architecture" and case.devices and not case.missing_gpus:
             severity = "info"  # a 32-bit driver beside its 64-bit twin is normal
         evidence = tuple(filter(None, (driver.reason, *log_tail(driver.log))))
         yield Finding(
@@ -71,7 +93,7 @@ def _unloadable(case: Case, driver: Driver) -> Fault:
     fix = _reinstall(case, driver, "Reinstall")
     match driver.fault:
         case "selection":
-            fix = f"unset {selector}"
+            fix = unset(case.host, [selector])
         case "forbidden":
             fix = f"sudo chmod a+rX -- {quote(driver.icd)}"
         case "crlf" | "stray":
@@ -82,6 +104,12 @@ def _unloadable(case: Case, driver: Driver) -> Fault:
 
 
 def _reinstall(case: Case, driver: Driver, verb: str) -> str:
+    if advice_on(f"{driver.reason}\n{driver.log}"):  # a finding of its own gives it
+        return ""
+    if case.host.is_windows:
+        return windows.reinstall(case.host, driver, verb)
+    if is_nixos(case.host):
+        return comment(f"{verb} this driver, or take it out of hardware.graphics.extraPackages.")
     if not driver.icd:
         return comment(f"{verb} the driver, or correct the OCL_ICD_ variable that names it.")
     owner = find_owner(case.host, driver.icd)
@@ -131,13 +159,16 @@ def left_unregistered(case: Case, gpu: FittedGpu) -> Finding | None:
 
 def _unregistered(case: Case) -> Iterator[tuple[Finding, tuple[Device, ...]]]:
     """Installed drivers that no .icd file names, if a probe shows that they would add a device."""
-    if any(case.host.env.get(name) for name in SELECTORS):
+    if case.host.system != "linux" or any(case.host.env.get(name) for name in SELECTORS):
         return
-    for name, icd in KNOWN_LIBRARIES.items():
-        if any(name.partition(".")[0] in driver.library for driver in case.drivers):
+    named = " ".join(driver.library for driver in case.drivers).lower()
+    for icd, patterns in KNOWN_LIBRARIES.items():
+        if any(pattern.partition(".")[0].rstrip("*").lower() in named for pattern in patterns):
             continue
-        for library in case.host.libraries(name)[:1]:
-            if devices := case.devices_with(Driver(library=library), {}):
+        for library in [path for pattern in patterns for path in case.host.libraries(pattern)][:1]:
+            listed = {device.name for device in case.devices}  # a maker's own libOpenCL may reach it already
+            devices = case.devices_with(Driver(library=library), {})
+            if any(device.name not in listed for device in devices):
                 adds_gpu = any(may_offer(devices, gpu) for gpu in case.missing_gpus)
                 finding = Finding(
                     code="library-unregistered",

@@ -1,9 +1,11 @@
 """Mesa's rusticl lists only the devices of the Gallium drivers that RUSTICL_ENABLE names."""
 
+import re
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case, proof
 from cltop.doctor.gpus import FittedGpu, may_offer
+from cltop.doctor.packages import install
 from cltop.doctor.shell import comment, export, script
 from cltop.model import Device, Finding, Platform
 
@@ -19,18 +21,29 @@ GALLIUM = {
     "panfrost": "panfrost",
     "panthor": "panfrost",
     "asahi": "asahi",
-    "msm": "freedreno",
-    "msm_dpu": "freedreno",
+    **dict.fromkeys(("adreno", "msm", "msm_dpu", "msm_mdp"), "freedreno"),
     "v3d": "v3d",
 }
+_NAMES = "|".join({*GALLIUM.values(), "llvmpipe", "lp", "swrast", "zink", "r600", "etnaviv"})
+# A driver's name and perhaps the numbers of its devices. Mesa ignores anything else, such as 1 or true.
+_VALID = re.compile(rf"\b(?:{_NAMES})\b(?::\d+(?:,\d+)*)?")
 
 
 def is_rusticl(platform: Platform) -> bool:
     return platform.name.lower() == "rusticl"
 
 
-def enable_for(gpu: FittedGpu) -> str:
-    return export({VARIABLE: GALLIUM[gpu.kernel_driver]}) if gpu.kernel_driver in GALLIUM else ""
+def use_rusticl(case: Case, gpu: FittedGpu) -> str:
+    """The fix that gets Mesa's driver for a GPU that enabling rusticl does not bring."""
+    if gpu.kernel_driver not in GALLIUM:
+        return ""
+    if any(map(is_rusticl, case.platforms)):
+        intro = "The installed rusticl does not offer it even when enabled. A newer Mesa may:"
+    else:
+        intro = "Mesa has a driver for it:"
+    return script(
+        comment(intro), install(case.host, "rusticl"), export({VARIABLE: GALLIUM[gpu.kernel_driver]})
+    )
 
 
 def not_enabled(case: Case) -> Iterator[Finding]:
@@ -39,7 +52,7 @@ def not_enabled(case: Case) -> Iterator[Finding]:
         return
     if case.live and (finding := _proven(case, platform)):
         yield finding
-    elif not case.live and case.lists_everything:
+    elif not case.live and case.is_empty(platform):
         yield _unproven(case)
 
 
@@ -57,8 +70,10 @@ def _proven(case: Case, platform: Platform) -> Finding | None:
         variables, devices = _try(case, platform, ["llvmpipe"])
     if not devices:
         return None
-    on_the_bus = [gpu for gpu in case.gpus if may_offer(devices, gpu)]
-    needed = not software and (any(gpu in case.missing_gpus for gpu in on_the_bus) or not case.offers_gpu)
+    fitted = [gpu for gpu in case.gpus if may_offer(devices, gpu)]
+    if software and case.missing_gpus:  # a CPU device is no answer to a missing GPU
+        return None
+    needed = not software and (any(gpu in case.missing_gpus for gpu in fitted) or not case.offers_gpu)
     current = case.host.env.get(VARIABLE)
     caveat = " All it has here is llvmpipe, which runs on the CPU." if software else ""
     return Finding(
@@ -75,14 +90,12 @@ def _proven(case: Case, platform: Platform) -> Finding | None:
 
 def _gpu_drivers(case: Case) -> list[str]:
     """For every GPU, because setting the variable replaces the distribution's own list."""
-    links = case.host.glob("/sys/class/drm", "renderD*/device/driver")
-    kernel_drivers = [gpu.kernel_driver for gpu in case.gpus] + [case.host.target(link) for link in links]
-    return [GALLIUM[name] for name in kernel_drivers if name in GALLIUM]
+    return [GALLIUM[gpu.kernel_driver] for gpu in case.gpus if gpu.kernel_driver in GALLIUM]
 
 
 def _try(case: Case, platform: Platform, names: list[str]) -> tuple[dict[str, str], tuple[Device, ...]]:
     """The setting that adds these Gallium drivers, and the devices that it brings."""
-    current = filter(None, case.host.env.get(VARIABLE, "").split(","))
+    current = _VALID.findall(case.host.env.get(VARIABLE, ""))
     variables = {VARIABLE: ",".join(dict.fromkeys((*current, *names)))}
     driver = next((driver for driver in case.drivers if driver.file == platform.driver), None)
     listed = {device.name for device in platform.devices}

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from cltop.doctor.apps.darktablerc import FLATPAK_ID
+from cltop.doctor.apps.darktablerc import FLATPAK_ID, flatpak_folders
 from cltop.doctor.case import Case
 from cltop.doctor.packages import install
 from cltop.doctor.rules.loader import SELECTORS, VENDORS
 from cltop.doctor.shell import comment, script
 from cltop.model import Finding
-from cltop.system.registry import registrations
 
 WSL_CUDA = "/usr/lib/wsl/lib/libcuda.so.1"
 
@@ -30,10 +29,8 @@ def conda(case: Case) -> Iterator[Finding]:
         )
 
 
-def flatpak(case: Case) -> Iterator[Finding]:
-    host = case.host
-    places = [f"{root}/flatpak/app/{FLATPAK_ID}" for root in ("/var/lib", f"{host.home}/.local/share")]
-    if host.exists("/.flatpak-info"):
+def inside_sandbox(case: Case) -> Iterator[Finding]:
+    if case.host.exists("/.flatpak-info"):
         yield Finding(
             code="flatpak-inside",
             severity="info" if case.offers_gpu else "warning",
@@ -43,15 +40,20 @@ def flatpak(case: Case) -> Iterator[Finding]:
                 comment("On the host, get the extension that matches its GPU driver:"), "flatpak update"
             ),
         )
-    elif installed := tuple(filter(host.exists, places)):
+
+
+def darktable_flatpak(case: Case) -> Iterator[Finding]:
+    if installed := tuple(flatpak_folders(case.host)):
         yield Finding(
             code="flatpak-darktable",
             severity="info",
             message="darktable is installed as a Flatpak, which cannot load the host's drivers.",
             evidence=installed,
             fix=script(
-                comment("Ask inside its sandbox:"), f"flatpak run --command=darktable-cltest {FLATPAK_ID}"
+                comment("Ask inside its sandbox:"),
+                f"flatpak run --command=darktable-cltest {FLATPAK_ID} | cltop doctor -",
             ),
+            app="darktable",
         )
 
 
@@ -100,17 +102,4 @@ def macos(case: Case) -> Iterator[Finding]:
                 comment("A program reaches PoCL only if it is built against ocl-icd. In conda, for both:"),
                 "conda install -c conda-forge pocl ocl_icd_wrapper_apple",
             ),
-        )
-
-
-def windows(case: Case) -> Iterator[Finding]:
-    if case.host.is_windows and not case.devices and not any(each.enabled for each in registrations()):
-        yield Finding(
-            code="windows-no-driver",
-            severity="error",
-            message="The Windows registry names no OpenCL driver.",
-            evidence=(
-                r"Nothing in HKLM\SOFTWARE\Khronos\OpenCL\Vendors, and no adapter has OpenCLDriverName",
-            ),
-            fix=comment("Install the graphics driver from the maker of the GPU. OpenCL comes with it."),
         )

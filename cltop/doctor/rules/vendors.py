@@ -2,14 +2,15 @@
 
 import re
 
-from cltop.doctor.case import Case, proof
-from cltop.doctor.gpus import FittedGpu, may_offer
-from cltop.doctor.packages import install
-from cltop.doctor.rules.rusticl import enable_for, is_rusticl
+from cltop.doctor.case import Case, proof, release_of
+from cltop.doctor.gpus import LIBRARIES, FittedGpu, may_offer
+from cltop.doctor.packages import install, remedy
+from cltop.doctor.rules.access import CONTAINER_OPTIONS
+from cltop.doctor.rules.rusticl import use_rusticl
+from cltop.doctor.rules.variables import in_effect
 from cltop.doctor.shell import comment, export, script
 from cltop.model import Finding
 
-LIBRARIES = {"AMD": "amdocl", "Intel": "libigdrcl", "NVIDIA": "libnvidia-opencl"}
 UVM = "/dev/nvidia-uvm"
 # PCI device numbers of Polaris 10, 11 and 12, of Kaby Lake G's Polaris, and of Fiji, which is gfx803 too.
 POLARIS = {*range(0x67C0, 0x6800), *range(0x6980, 0x69A0), 0x694C, 0x694E, 0x694F, 0x6FDF, 0x7300}
@@ -58,12 +59,11 @@ def amd_polaris(case: Case, gpu: FittedGpu) -> Finding | None:
         return None
     message = f"The {gpu} is older than Vega. ROCm 5 needs a switch for it, and ROCm 7 has dropped it."
     switched = _with_variables(case, gpu, "amd-polaris", message, {"ROC_ENABLE_PRE_VEGA": "1"})
-    return switched or _missing(case, gpu, "amd-polaris", message, _use_rusticl(case, gpu))
+    return switched or _missing(case, gpu, "amd-polaris", message, use_rusticl(case, gpu))
 
 
 def intel_address_space(case: Case, gpu: FittedGpu) -> Finding | None:
-    kernel = tuple(map(int, re.findall(r"\d+", case.host.kernel)[:2]))
-    if gpu.vendor != "Intel" or kernel < (6, 8):
+    if gpu.vendor != "Intel" or release_of(case.host.kernel) < (6, 8):
         return None
     message = f"This Intel runtime is too old for Linux {case.host.kernel}. Update it, or use the fix."
     variables = {"NEOReadDebugKeys": "1", "OverrideGpuAddressSpace": "48"}
@@ -75,13 +75,13 @@ def intel_legacy(case: Case, gpu: FittedGpu) -> Finding | None:
         gpu.model >> 8 in INTEL_GEN8_TO_11 or gpu.model == APOLLO_LAKE_AMONG_HASWELLS
     ):
         return None
+    legacy = remedy(case.host, "Intel legacy")
+    own = [driver.library for driver in case.drivers if LIBRARIES["Intel"] in driver.library]
+    # The generation is the cause only if the runtime that is installed, or that would be, has dropped it.
+    if any("legacy" in library for library in own) or legacy == remedy(case.host, "Intel"):
+        return None
     message = f"The {gpu} is of Gen8, 9 or 11, which Intel's runtime has dropped from 24.35 on."
-    fix = script(
-        comment("Install a runtime older than that, or the legacy one if your distribution has it."),
-        comment("Intel publishes it as intel-opencl-icd-legacy1, with release 24.35.30872.36:"),
-        comment("https://github.com/intel/compute-runtime/releases"),
-        _use_rusticl(case, gpu),
-    )
+    fix = legacy.fix if legacy.packaged else script(legacy.fix, use_rusticl(case, gpu))
     return _missing(case, gpu, "intel-legacy-gpu", message, fix)
 
 
@@ -93,30 +93,35 @@ def intel_too_old(case: Case, gpu: FittedGpu) -> Finding | None:
         severity="warning",
         message=f"The {gpu} is older than Broadwell, and no maintained OpenCL driver supports it.",
         evidence=(gpu.evidence,),
-        fix=script(comment("OpenCL can still run on the CPU:"), install(case.host, "pocl")),
+        fix=on_the_cpu(case),
+    )
+
+
+def on_the_cpu(case: Case) -> str:
+    """The fix where a GPU can have no driver."""
+    return (
+        ""
+        if case.devices
+        else script(comment("OpenCL can still run on the CPU:"), install(case.host, "pocl"))
     )
 
 
 def no_platform_offers(case: Case, gpu: FittedGpu) -> Finding:
     """The last resort, when no cause is known."""
     own = next((driver for driver in case.drivers if LIBRARIES[gpu.vendor] in driver.library), None)
-    rusticl = _use_rusticl(case, gpu)
+    fix, packaged = remedy(case.host, gpu.vendor)
     if own:
-        remedy = "Repair" if own.broken else "Check that this GPU is supported by"
-        fix = script(comment(f"{remedy} {own.file}, and update it."), rusticl)
+        fix, packaged = comment(f"Check that this GPU is supported by {own.file}, and update it."), False
     elif gpu.kernel_driver in ("nouveau", "radeon"):  # the vendors' runtimes need other kernel drivers
-        fix = script(comment(f"The {gpu.vendor} runtime does not work on {gpu.kernel_driver}."), rusticl)
-    else:
-        fix = script(install(case.host, gpu.vendor), rusticl)
-    return _missing(case, gpu, "gpu-without-platform", f"No OpenCL platform offers the {gpu}.", fix)
-
-
-def _use_rusticl(case: Case, gpu: FittedGpu) -> str:
-    if not (enable := enable_for(gpu)):
-        return ""
-    if any(map(is_rusticl, case.platforms)):
-        return comment("The installed rusticl does not offer it even when enabled. A newer Mesa may.")
-    return script(comment("Mesa has a driver for it too:"), install(case.host, "rusticl"), enable)
+        fix, packaged = comment(f"The {gpu.vendor} runtime does not work on {gpu.kernel_driver}."), False
+    elif gpu.vendor == "NVIDIA" and case.host.container_mark:  # the host's runtime mounts the libraries
+        fix = comment(f"Start the container with: {CONTAINER_OPTIONS['NVIDIA']}")
+    # One driver is enough: two would offer the GPU twice.
+    fix = fix if packaged else script(fix, use_rusticl(case, gpu))
+    evidence = (*case.idle_drivers_words, *in_effect(case))
+    return _missing(
+        case, gpu, "gpu-without-platform", f"No OpenCL platform offers the {gpu}.", fix, *evidence
+    )
 
 
 def _with_variables(

@@ -1,0 +1,103 @@
+"""What an application itself says of the devices, when asked or in a pasted log."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cltop.doctor.case import Case
+from cltop.errors import InputError
+from cltop.model import Device, Platform, Snapshot, Verdict
+from cltop.model.transcript import Transcript
+
+
+class Word(NamedTuple):
+    usable: bool | None
+    text: str = ""  # empty where it passes over the device in silence
+    cause: str = ""  # a RefusalCause
+
+
+@dataclass(frozen=True)
+class Answer:
+    version: str = ""
+    words: Mapping[str, Word] = field(default_factory=dict)  # by device id
+    transcript: Transcript | None = None
+    elsewhere: tuple[str, ...] = ()  # devices that it uses, and the system's loader does not offer
+    remark: str = ""  # why it was not asked, or gave no word
+
+
+def answer_in_file(snapshot: Snapshot, app: str) -> Answer:
+    if not (transcript := transcript_of(snapshot, app)):
+        return Answer()
+    words = {device.id: word for device in snapshot.devices if (word := word_on(snapshot, app, device))}
+    if transcript.opencl_available is not None:
+        words = {device.id: Word(False) for device in snapshot.devices} | words
+    return Answer(transcript.version, words, transcript, other_back_ends(transcript))
+
+
+def read_output(text: str) -> Snapshot:
+    from cltop.formats.read import read_text
+
+    try:
+        return read_text(text)[0]
+    except InputError:
+        return Snapshot()
+
+
+def transcript_of(log: Snapshot, app: str) -> Transcript | None:
+    """Of several, the one that goes as far as a decision."""
+    own = [transcript for transcript in log.transcripts if transcript.tool == app]
+    return max(own, key=lambda each: (each.opencl_available is not None, bool(each.refusals)), default=None)
+
+
+def other_back_ends(transcript: Transcript) -> tuple[str, ...]:
+    back_ends = transcript.other_back_ends.items()
+    return tuple(f"{name}, through {back_end}" for back_end, names in back_ends for name in names)
+
+
+def word_on(log: Snapshot, app: str, device: Device) -> Word | None:
+    """What the log says of one of its own devices."""
+    transcript = transcript_of(log, app)
+    refusal = next((r for r in transcript.refusals if r.device == device.id), None) if transcript else None
+    if refusal and refusal.cause == "alias":
+        return Word(
+            True, f"{app} uses this device through CUDA, HIP or Metal, and not through OpenCL.", "alias"
+        )
+    said: Verdict | None = next((v for v in device.verdicts if v.app == app and v.observed), None)
+    if refusal:
+        text = said.rule if said else f"the log says: {refusal.words}"
+        return Word(False, "" if refusal.cause == "skipped" else text, refusal.cause)
+    return Word(said.usable, said.rule) if said else None
+
+
+def twins(case: Case, log: Snapshot, is_visible: Callable[[Platform, Device], bool]) -> dict[str, Device]:
+    """By our device's id, the same device in a program's output. Namesakes pair off in order."""
+    found: dict[str, Device] = {}
+    for platform in case.snapshot.platforms:
+        ours = [device for device in platform.devices if is_visible(platform, device)]
+        alike = [logged for logged in log.platforms if _may_be(logged, platform)]
+        theirs = [twin for logged in alike for twin in logged.devices if twin not in found.values()]
+        # hashcat gives some devices other names than OpenCL does.
+        by_place = len(alike) == 1 and bool(alike[0].properties) and len(theirs) == len(ours)
+        for device in ours:
+            names = {_squeezed(name) for name in (device.name, device.text("CL_DEVICE_BOARD_NAME_AMD"))}
+            if twin := next((twin for twin in theirs if by_place or _squeezed(twin.name) in names), None):
+                found[device.id] = twin
+                theirs.remove(twin)
+    return found
+
+
+def used_besides(log: Snapshot, known: Mapping[str, Device]) -> tuple[str, ...]:
+    """The devices that the program uses, and that have no twin among ours."""
+    others = (device for device in log.devices if device not in known.values())
+    return tuple(device.name for device in others if any(verdict.usable for verdict in device.verdicts))
+
+
+def _may_be(logged: Platform, platform: Platform) -> bool:
+    return all(
+        _squeezed(logged.text(name)) in ("", _squeezed(platform.text(name)))
+        for name in ("CL_PLATFORM_NAME", "CL_PLATFORM_VERSION", "CL_PLATFORM_VENDOR")
+    )
+
+
+def _squeezed(name: str) -> str:
+    return "".join(name.split())

@@ -1,0 +1,63 @@
+"""Asks the installed darktable, through darktable-cltest on a copy of the user's settings."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from cltop.doctor.apps.answer import Answer, Word, read_output, transcript_of, twins, used_besides, word_on
+from cltop.doctor.apps.darktable import MAX_PLATFORMS
+from cltop.doctor.apps.darktablerc import find_cltest, find_settings
+from cltop.doctor.apps.interview import Interview
+from cltop.doctor.case import log_tail
+
+DEADLINE_SECONDS = 90  # it builds forty programs for each device, unless its cache has them
+# Its decision is made. On Windows it would now wait for a key.
+DECIDED = (
+    r"FINALLY.* NOT .*\n|\[dt_opencl_update_priorities\]|\[opencl_update_priorities\]|nization_timeout\]"
+)
+
+
+def ask(interview: Interview) -> Answer:
+    case, scratch = interview.case, interview.scratch
+    program, settings = find_cltest(case.host), find_settings(case.host)
+    if not program or settings.sandbox:
+        return Answer()
+    named = re.search(
+        r"darktable (\d+\.\d+\S*)", interview.run(program, "--version", enough=r"\d\.\d.*\n").text
+    )
+    version = named[1] if named else ""
+    _copy_state(interview, Path(settings.path).parent)
+    folders = ("--configdir", scratch, "--cachedir", scratch, "--tmpdir", scratch)
+    output = interview.run(program, *folders, deadline=DEADLINE_SECONDS, enough=DECIDED)
+    log = read_output(output.text)
+    transcript = transcript_of(log, "darktable")
+    pairs = twins(case, log, case.is_visible_first)
+    words = {id: word for id, twin in pairs.items() if (word := word_on(log, "darktable", twin))}
+    if transcript and transcript.opencl_available is not None:
+        used = used_besides(log, pairs)
+        # A device that it uses under a name that we do not know could be any of ours.
+        silent = {} if used else {device.id: Word(False) for device in case.snapshot.devices}
+        return Answer(version, silent | words, transcript, used)
+    if output.ending == "failed" and "[opencl_init]" in output.text:
+        overrun = case.first_loader is not None and len(case.first_loader.platforms) > MAX_PLATFORMS
+        word = Word(
+            False, f"darktable dies as it starts OpenCL: {output.reason}.", "" if overrun else "other"
+        )
+        return Answer(version, {device.id: word for device in case.snapshot.devices}, transcript)
+    last = "".join(f" Its last line: {line.strip()}" for line in log_tail(output.text, 1))
+    remark = f"darktable-cltest gave no answer: {output.reason or 'its output is not understood'}.{last}"
+    return Answer(version, {id: word for id, word in words.items() if word.usable is False}, remark=remark)
+
+
+def _copy_state(interview: Interview, settings: Path) -> None:
+    """Its settings, and its built kernels, without which it takes a minute."""
+    host = interview.case.host
+    for name in ("darktablerc", "darktablerc-common"):
+        with suppress(OSError):
+            shutil.copyfile(settings / name, interview.scratch / name)
+    windows = f"{host.env.get('LOCALAPPDATA')}/Microsoft/Windows/INetCache"
+    cache = host.env.get("XDG_CACHE_HOME") or (windows if host.is_windows else f"{host.home}/.cache")
+    for folder in host.glob(f"{cache}/darktable", "cached_*kernels_for_*"):
+        with suppress(OSError):
+            shutil.copytree(folder, interview.scratch / Path(folder).name, symlinks=True)

@@ -1,0 +1,87 @@
+"""Whether ffmpeg's OpenCL filters run on a device. Jellyfin tone-maps with them."""
+
+import re
+
+from cltop.doctor.apps.answer import Answer, Word
+from cltop.doctor.apps.interview import Interview
+from cltop.doctor.apps.verdict import (
+    Candidate,
+    available,
+    builds,
+    has_compiler,
+    has_images,
+    judge,
+    passes,
+    visible,
+)
+from cltop.doctor.case import log_tail
+from cltop.model import Verdict
+
+JELLYFIN = "/usr/lib/jellyfin-ffmpeg/ffmpeg"
+FILTER = "avgblur_opencl"
+SIDE = 64
+FRAME = bytes([100]) * (SIDE * SIDE * 3 // 2)  # one shade, which a blur leaves as it is
+MOST_DEVICES = 8  # each takes a process and a build
+
+
+def ask(interview: Interview) -> Answer:
+    case = interview.case
+    if not (program := JELLYFIN if case.host.exists(JELLYFIN) else case.host.program("ffmpeg")):
+        return Answer()
+    filters = interview.run(program, "-filters")
+    if not (named := re.search(r"ffmpeg version n?(\d[\d.]*(?:-Jellyfin)?|\S+)", filters.text)):
+        return Answer(remark=f"{program} gave no answer: {filters.reason or 'it names no version'}.")
+    if "_opencl " not in filters.text:
+        unbuilt = Word(
+            False, f"{program} is built without OpenCL. Jellyfin's build and Debian's have it.", "other"
+        )
+        return Answer(named[1], {device.id: unbuilt for device in interview.devices})
+    places = {device.id: place for device in interview.devices if (place := case.loader_place(device))}
+    asked = list(places.items())[: MOST_DEVICES if FILTER in filters.text else 0]
+    words = {id: word for id, place in asked if (word := _blur(interview, program, place))}
+    return Answer(named[1], words, remark="The installed ffmpeg gave no answer for this device.")
+
+
+def _blur(interview: Interview, program: str, place: tuple[int, int]) -> Word | None:
+    before, after = interview.scratch / "before.yuv", interview.scratch / "after.yuv"
+    before.write_bytes(FRAME)
+    after.write_bytes(b"")
+    name = "{}.{}".format(*place)
+    output = interview.run(
+        *(
+            program,
+            "-nostdin",
+            "-v",
+            "error",
+            "-init_hw_device",
+            f"opencl=cl:{name}",
+            "-filter_hw_device",
+            "cl",
+        ),
+        *("-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{SIDE}x{SIDE}", "-i", before.name),
+        *("-vf", f"hwupload,{FILTER},hwdownload,format=yuv420p", "-f", "rawvideo", "-y", after.name),
+    )
+    if output.ending == "stopped":
+        return None
+    if output.ending == "failed":
+        first = log_tail(output.text, 1000)[:1]
+        said = re.sub(r"^(\[[^]]* @ \w+\] )+", "", first[0]) if first else output.reason
+        return Word(False, f"ffmpeg could not run {FILTER} on it: {said}", "other")
+    blurred = after.read_bytes()
+    if len(blurred) != len(FRAME) or any(abs(a - b) > 1 for a, b in zip(blurred, FRAME, strict=True)):
+        return Word(False, f"ffmpeg ran {FILTER} on it, and the picture came out wrong.", "other")
+    return Word(True, f"ffmpeg ran {FILTER} on it, with `-init_hw_device opencl=cl:{name}`.")
+
+
+def verdict(candidate: Candidate) -> Verdict:
+    return judge("ffmpeg", candidate.answer.version, candidate, RULES)
+
+
+RULES = (
+    visible,
+    available,
+    has_compiler,
+    builds,
+    has_images,
+    passes("image", "ffmpeg's filters work on images, and the device failed that check."),
+)

@@ -1,0 +1,47 @@
+"""Asks the installed hashcat which devices it lists, and which an attack would use."""
+
+import re
+from pathlib import Path
+
+from cltop.doctor.apps.answer import (
+    Answer,
+    Word,
+    other_back_ends,
+    read_output,
+    transcript_of,
+    twins,
+    used_besides,
+    word_on,
+)
+from cltop.doctor.apps.interview import Interview
+
+# A copy unpacked from hashcat's own archive keeps these files beside the program.
+LEAVE_NO_FILES = ("--session", "cltop-doctor", "--potfile-disable", "--restore-disable", "--logfile-disable")
+# -I skips some rules. An attack on something that is no hash ends right after the choice of devices.
+EMPTY_ATTACK = ("-m0", "-a3", "not-a-hash", "?d")
+
+
+def ask(interview: Interview) -> Answer:
+    case = interview.case
+    if not (program := case.host.program("hashcat") or case.host.program("hashcat.bin")):
+        return Answer()
+    outputs = [
+        interview.run(program, *arguments, cwd=Path(program).parent)
+        for arguments in (["-I"], [*LEAVE_NO_FILES, *EMPTY_ATTACK])
+    ]
+    named = re.search(r"hashcat \(v(\d[^)\s]*)\)", outputs[0].text)
+    version = named[1] if named else ""
+    listing, choice = (read_output(output.text) for output in outputs)
+    listed, chosen = (transcript_of(log, "hashcat") for log in (listing, choice))
+    ids = [device.id for device in case.snapshot.devices]
+    if chosen and chosen.opencl_available is False:
+        said = " ".join(error.line for error in chosen.errors)
+        return Answer(version, dict.fromkeys(ids, Word(False, f"hashcat says: {said}")), listed)
+    pairs = twins(case, choice, case.is_visible_first)
+    words = {id: word for id, twin in pairs.items() if (word := word_on(choice, "hashcat", twin))}
+    known = twins(case, listing, case.is_visible_first)
+    if listed and listed.lists_all and len(known) == len(listing.devices):
+        words = {id: Word(False) for id in ids if id not in known} | words
+    remark = f"hashcat did not say whether it would use the device: {outputs[1].reason or 'it named none'}."
+    elsewhere = (*other_back_ends(chosen), *used_besides(choice, pairs)) if chosen else ()
+    return Answer(version, words, listed, elsewhere, remark)

@@ -1,0 +1,72 @@
+"""Who is asking: OpenCL may work for this process, and not for a service or a later login."""
+
+import re
+from collections.abc import Iterator
+
+from cltop.doctor.case import Case
+from cltop.doctor.rules.access import nodes_of
+from cltop.doctor.rules.variables import VARIABLES
+from cltop.doctor.shell import comment, quote, script
+from cltop.model import Finding
+from cltop.system.host import Host
+
+# The account of a service that computes on GPUs, and its systemd unit.
+SERVICES = {
+    "fah-client": "fah-client",
+    "fahclient": "FAHClient",
+    "boinc": "boinc-client",
+    "jellyfin": "jellyfin",
+    "emby": "emby-server",
+    "plex": "plexmediaserver",
+}
+UNIT_FOLDERS = ("/etc/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system")
+
+
+def other_accounts(case: Case) -> Iterator[Finding]:
+    """The desktop lets its own user in whatever the groups are, but no service."""
+    host = case.host
+    nodes = [node for gpu in case.gpus for node in nodes_of(case, gpu)] or host.glob("/dev/dri", "renderD*")
+    groups = sorted(
+        {host.group_of(node) for node in nodes if host.permissions(node) & 0o022 == 0o020} - {"root"}
+    )
+    for account in filter(host.has_account, SERVICES):
+        unit = SERVICES[account]
+        held = host.groups_of(account) | _unit_groups(host, unit)
+        if lacking := [group for group in groups if group not in held]:
+            yield Finding(
+                code="service-account",
+                severity="warning",
+                message=f"The account {account} cannot open the GPU: it is outside {', '.join(lacking)}.",
+                evidence=tuple(f"{node}, group {host.group_of(node)}" for node in nodes),
+                fix=script(
+                    f"sudo usermod -aG {quote(','.join(lacking))} {account}", f"sudo systemctl restart {unit}"
+                ),
+            )
+    if host.is_root and (user := host.env.get("SUDO_USER")):
+        yield Finding(
+            code="run-as-root",
+            severity="info",
+            message=f"These answers are root's. The rights, variables and settings of {user} differ.",
+            evidence=(f"SUDO_USER={user}",),
+            fix=script(comment("Without sudo:"), "cltop doctor"),
+        )
+
+
+def _unit_groups(host: Host, unit: str) -> set[str]:
+    patterns = (f"{unit}.service", f"{unit}.service.d/*.conf")
+    files = (file for folder in UNIT_FOLDERS for pattern in patterns for file in host.glob(folder, pattern))
+    text = "\n".join(map(host.value, files))
+    return set(" ".join(re.findall(r"^(?:SupplementaryGroups|Group)=(.*)", text, re.MULTILINE)).split())
+
+
+def stale_environment(case: Case) -> Iterator[Finding]:
+    host = case.host
+    saved = re.findall(r"^(?:export )?(\w+)=(.*)", host.value("/etc/environment"), re.MULTILINE)
+    if unseen := [f"{name}={value}" for name, value in saved if name in VARIABLES and name not in host.env]:
+        yield Finding(
+            code="login-predates-change",
+            severity="info" if case.offers_gpu else "warning",
+            message="/etc/environment sets a variable that this login lacks, perhaps because it is older.",
+            evidence=tuple(unseen),
+            fix=comment("Log out and in again, or reboot."),
+        )

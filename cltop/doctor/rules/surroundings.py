@@ -1,0 +1,84 @@
+"""Faults around this process, its folders and its limits, which would pass for a driver's."""
+
+import re
+from collections.abc import Iterator
+
+from cltop.doctor.case import Case
+from cltop.doctor.shell import comment, script
+from cltop.model import Driver, Finding
+from cltop.system.host import Host
+from cltop.text import size
+
+# A line of /proc/self/limits: ulimit's option, and the value below which drivers are known to fail.
+# NVIDIA's and AMD's reserve address space for all the memory of the machine and its GPUs.
+LIMITS = {
+    "address space": ("-v", 1 << 40),
+    "data size": ("-d", 4 << 30),
+    "file size": ("-f", 16 << 20),
+    "processes": ("-u", 256),
+    "open files": ("-n", 64),
+}
+
+
+def pocl_cache(host: Host) -> str:
+    base = host.env.get("XDG_CACHE_HOME") or (f"{host.home}/.cache" if host.home else "/tmp")
+    return host.env.get("POCL_CACHE_DIR") or f"{base}/pocl"
+
+
+def faults(case: Case) -> Iterator[Finding]:
+    """Only where a driver fails: most need no folder, and live within the limits."""
+    for driver in case.snapshot.drivers if case.live else ():
+        if finding := excuse(case, driver):
+            yield finding
+
+
+def excuse(case: Case, driver: Driver) -> Finding | None:
+    """What in the surroundings explains that this driver crashes, offers nothing or builds nothing."""
+    devices = [d for p in case.snapshot.platforms if p.driver == driver.file for d in p.devices]
+    broken = driver.broken and not driver.fault and driver.status != "internal-error"
+    fails = broken or any(check.status == "failed" and not check.cause for d in devices for check in d.checks)
+    if not case.live or (devices and not fails) or (driver.broken and not broken):
+        return None
+    is_pocl = driver.bundled or "pocl" in driver.library
+    return (_folder(case, driver, is_pocl) if fails or is_pocl else None) or (
+        _limit(case) if fails or is_pocl or case.missing_gpus else None
+    )
+
+
+def _folder(case: Case, driver: Driver, is_pocl: bool) -> Finding | None:
+    host = case.host
+    temporary = ("TMPDIR", host.env.get("TMPDIR") or "/tmp")
+    variable, folder = ("POCL_CACHE_DIR", pocl_cache(host)) if is_pocl else temporary
+    # ROCm's compiler works in temporary files. The other drivers build in memory.
+    builds_in_files = is_pocl or "amdocl" in driver.library
+    if not builds_in_files or not (fault := host.folder_fault(folder, executable=is_pocl)):
+        return None
+    return Finding(
+        code="cache-folder",
+        severity="warning" if driver.bundled and case.devices else "error",
+        message=f"{'PoCL' if is_pocl else 'ROCm'} builds its kernels in {folder}, which {fault}.",
+        evidence=("The driver is not at fault.",),
+        fix=script(
+            comment("Mend that folder, or name one that has room and lets programs run:"),
+            f'export {variable}="$(mktemp -d -p /var/tmp)"',
+        ),
+    )
+
+
+def _limit(case: Case) -> Finding | None:
+    limits = dict(re.findall(r"^Max (.+?) +(\d+) ", case.host.value("/proc/self/limits"), re.MULTILINE))
+    low = {
+        name: int(limits[name]) for name, (_, least) in LIMITS.items() if int(limits.get(name, least)) < least
+    }
+    if not low:
+        return None
+    return Finding(
+        code="process-limit",
+        severity="warning",
+        message=f"A driver fails, most likely because this process is limited in its {' and '.join(low)}.",
+        evidence=tuple(f"Limit on {name}: {size(n) if n >= 1 << 20 else n}" for name, n in low.items()),
+        fix=script(
+            comment("Lift it here, or in the job or service that set it, and run the doctor again:"),
+            *(f'ulimit -S {LIMITS[name][0]} "$(ulimit -H {LIMITS[name][0]})"' for name in low),
+        ),
+    )
