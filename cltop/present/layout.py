@@ -18,7 +18,8 @@ from .drawing import draw_bar, draw_columns
 
 GAP, PANEL_GAP = 2, 3
 SHORTEST_BAR, USUAL_BAR, LONGEST_BAR = 5, 21, 40
-SHORTEST_NAME = 16  # spare columns go before a text is cut to less
+LONG_TEXT = 32  # a text is cut to this before any spare column goes
+NARROWEST_PROSE = 16
 CHART_HEIGHT, CHART_WIDTH = 6, 80
 
 
@@ -74,8 +75,9 @@ def column_widths(table: Table, width: int | None) -> dict[int, int]:
         return width - sum(widths.values()) - GAP * (len(widths) - 1)
 
     texts = [index for index in widths if index not in bars and not table.columns[index].right]
+    widths |= {index: min(widths[index], width) for index in texts}
     for index in sorted((i for i in widths if table.columns[i].spare), key=lambda i: -table.columns[i].spare):
-        if room() + sum(max(widths.get(text, 0) - 2 * SHORTEST_NAME, 0) for text in texts) < 0:
+        if room() + sum(max(widths.get(text, 0) - LONG_TEXT, 0) for text in texts) < 0:
             del widths[index]
     for _ in range(-room() if texts else 0):
         widest = max((index for index in texts if index in widths), key=widths.__getitem__, default=None)
@@ -122,7 +124,7 @@ def _hanging(
     head: list[Toned], body: Toned, width: int | None, about: About | None = None
 ) -> Iterator[TextLine]:
     indent, text = sum(cell_len(part.text) for part in head), plain(body.text)
-    room = len(text) if width is None else max(width - indent, SHORTEST_NAME)
+    room = len(text) if width is None else max(width - indent, NARROWEST_PROSE)
     for line in [text] if len(text) <= room else wrap(text, room, break_on_hyphens=False):
         yield TextLine([*head, Toned(line, body.tone)], (about,) if about else ())
         head = [Toned(" " * indent)]

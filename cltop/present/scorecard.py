@@ -105,7 +105,12 @@ def headline_table(device: Device, tests: Sequence[Sequence[Result]], *, growing
         lines.append(TableRow(cells, about=about_result(device, row, "headline")))
     columns = (
         *(Column(least=17), Column(right=True, least=7), Column(least=6), Column(least=_REMARK_WIDTH)),
-        *(Column(spare=3, least=24), Column(right=True, spare=2, least=6), Column(least=1), Column(spare=1)),
+        *(
+            Column(spare=3, least=24),
+            Column(right=True, spare=2, least=6),
+            Column(least=1),
+            Column(spare=1, least=5),
+        ),
     )
     return Table(columns if growing else [column._replace(least=0) for column in columns], lines)
 
