@@ -7,7 +7,7 @@ import click
 import msgspec
 from msgspec.structs import asdict
 
-from cltop.compare.diff import Comparison, compare_snapshots, with_tests
+from cltop.compare.diff import compare_snapshots, with_tests
 from cltop.compare.gate import judge
 from cltop.errors import InputError
 from cltop.machine.sides import Sides
@@ -60,7 +60,8 @@ def command(a: str, b: str | None, tests: tuple[str, ...], as_json: bool, fail_b
     pair = sides.both(a, b)
     comparison = compare_snapshots(*(with_tests(*pair, tests) if tests else pair))
     if not as_json:
-        _show(comparison, a, b)
+        say_blocks(map(Prose, [f"A: {a}", f"B: {b}"] if b else [f"A and B: the two sides of {a}"]))
+        say_blocks([*display.comparison_blocks(comparison), Prose(), Prose(display.summary(comparison))])
     gate = None if fail_below is None else judge(comparison, fail_below, saved_results=sides.live)
     if as_json:
         document = {
@@ -73,15 +74,3 @@ def command(a: str, b: str | None, tests: tuple[str, ...], as_json: bool, fail_b
     elif gate:
         say_blocks(map(Prose, ["", *gate.lines]))
     raise SystemExit(1 if (gate.failures if gate else comparison.differs) else 0)
-
-
-def _show(comparison: Comparison, a: str, b: str | None) -> None:
-    sides = [f"A: {a}", f"B: {b}"] if b else [f"A and B: the two sides of {a}"]
-    say_blocks(
-        [
-            *map(Prose, sides),
-            *display.comparison_blocks(comparison),
-            Prose(),
-            Prose(display.summary(comparison)),
-        ]
-    )

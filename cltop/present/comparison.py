@@ -1,8 +1,8 @@
 """A comparison in words."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
 from math import log
 from typing import Any
 
@@ -32,27 +32,16 @@ _COLUMNS = (
 
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     """Everything that has a change or a result to show, and then the notes."""
-    lost = [f"Platform {name}" for name in comparison.platforms_lost] + list(
-        map(_title, comparison.devices_lost)
-    )
-    gained = [f"Platform {name}" for name in comparison.platforms_gained] + list(
-        map(_title, comparison.devices_gained)
-    )
-    sections: list[tuple[str, Sequence[Block]]] = [
-        ("Gained and lost", _lost_and_gained(lost, gained, None)),
-        *(
-            (
-                _both(_title(d.a), *(f"{side.id} {side.name}" for side in (d.a, d.b))),
-                [*_results(d.results, d.a.id), *_changes(d.changes, d.a.id)],
-            )
-            for d in comparison.devices
-        ),
-        *((_both(f"Platform {p.a}", p.a, p.b), _changes(p.changes, p.a)) for p in comparison.platforms),
-        ("ICD loader", _changes(comparison.loader, None)),
-        ("Notes", [_line(Toned("· "), note, None) for note in comparison.notes]),
-    ]
-    for title, blocks in sections:
-        yield from (Prose(), Heading(title), *blocks) if blocks else ()
+    lost, gained = map(_name, comparison.devices_lost), map(_name, comparison.devices_gained)
+    platforms = _lost_and_gained("Platform", comparison.platforms_lost, comparison.platforms_gained)
+    yield from _section("Gained and lost", platforms + _lost_and_gained("Device", lost, gained))
+    for pair in comparison.devices:
+        blocks = [*_results(pair.results, pair.a.id), *_changes(pair.changes, pair.a.id)]
+        yield from _section(f"Device {_both(_name(pair.a), _name(pair.b))}", blocks)
+    for each in comparison.platforms:
+        yield from _section(f"Platform {_both(each.a, each.b)}", list(_changes(each.changes, each.a)))
+    yield from _section("ICD loader", list(_changes(comparison.loader)))
+    yield from _section("Notes", [_line(Toned("· "), note) for note in comparison.notes])
 
 
 def summary(comparison: Comparison) -> str:
@@ -81,49 +70,38 @@ def ratio_text(ratio: float | None) -> str:
     return "" if ratio is None else f"{figure(ratio)}×"
 
 
-def _title(device: Named) -> str:
-    return f"Device {device.id} {device.name}"
+def _section(title: str, blocks: Sequence[Block]) -> Sequence[Block]:
+    return blocks and [Prose(), Heading(title), *blocks]
 
 
-def _both(title: str, a: str, b: str) -> str:
-    return title if a == b else f"{title} → {b}"
+def _name(device: Named) -> str:
+    return f"{device.id} {device.name}"
 
 
-def _line(sign: Toned, text: str, owner: str | None) -> Prose:
+def _both(a: str, b: str) -> str:
+    return a if a == b else f"{a} → {b}"
+
+
+def _line(sign: Toned, text: str, owner: str = "") -> Prose:
     return Prose(text, lead=sign, about=About((owner, sign, text), lambda: text))
 
 
-def _lost_and_gained(lost: Sequence[str], gained: Sequence[str], owner: str | None) -> list[Block]:
-    signed = ((Toned("- ", "bad"), lost), (Toned("+ ", "good"), gained))
-    return [_line(sign, name, owner) for sign, names in signed for name in names]
+def _lost_and_gained(kind: str, lost: Iterable[str], gained: Iterable[str], owner: str = "") -> list[Block]:
+    signed = (Toned("- ", "bad"), lost), (Toned("+ ", "good"), gained)
+    return [_line(sign, f"{kind} {name}", owner) for sign, names in signed for name in names]
 
 
-def _changes(changes: Changes, owner: str | None) -> list[Block]:
-    extensions = (
-        [f"Extension {name}" for name in names]
-        for names in (changes.extensions_lost, changes.extensions_gained)
-    )
-    lost, gained = extensions
-    return [
-        *(b for change in changes.properties for b in _property(change, owner)),
-        *_lost_and_gained(lost, gained, owner),
-    ]
-
-
-def _property(change: PropertyChange, owner: str | None) -> Iterator[Block]:
-    a, b = _values(change)
-    if a == b:  # rounding hid the difference
-        a, b = f"{a} ({change.a})", f"{b} ({change.b})"
-    known = lookup(change.name)
-    about = About(
-        (owner, change.name), lambda: f"{change.name}: {a} → {b}\n{known.explanation if known else ''}"
-    )
-    yield Prose(
-        f"{known.label} ({change.name})" if known else change.name, "doubt", Toned("~ ", "doubt"), about
-    )
-    yield from (
-        Prose(value, "", Toned(f"  {side}: ", "muted"), about) for side, value in (("A", a), ("B", b))
-    )
+def _changes(changes: Changes, owner: str = "") -> Iterator[Block]:
+    for change in changes.properties:
+        a, b = _values(change)
+        if a == b:  # rounding hid the difference
+            a, b = f"{a} ({change.a})", f"{b} ({change.b})"
+        label = f"{known.label} ({change.name})" if (known := lookup(change.name)) else change.name
+        about = About((owner, change.name), partial(str, f"{change.name}: {a} → {b}"))
+        yield Prose(label, "doubt", Toned("~ ", "doubt"), about)
+        yield Prose(a, "", Toned("  A: ", "muted"), about)
+        yield Prose(b, "", Toned("  B: ", "muted"), about)
+    yield from _lost_and_gained("Extension", changes.extensions_lost, changes.extensions_gained, owner)
 
 
 def _values(change: PropertyChange) -> Iterator[str]:
@@ -158,16 +136,15 @@ def _results(changes: Sequence[ResultChange], owner: str) -> Iterator[Block]:
         bar = Bar(log(change.ratio, reach), mark.tone, signed=True) if change.ratio else ""
         figures = figure_or_status(change.a), figure_or_status(change.b), ratio_text(change.ratio)
         about = About((owner, change.test, change.variant), partial(_result_words, change))
-        rows = tests.setdefault(f"{change.test}, {_unit(change)}", [])
+        title = f"{change.test}, {_unit(change)}"
+        rows = tests.setdefault(title, [TableRow([title], "strong")])
         rows.append(TableRow((f"  {change.variant}", *figures, bar, mark), about=about))
     if tests:
-        yield Table(
-            _COLUMNS, [row for test, rows in tests.items() for row in (TableRow([test], "strong"), *rows)]
-        )
+        yield Table(_COLUMNS, [row for rows in tests.values() for row in rows])
     for side, outcome in (("A", "only-a"), ("B", "only-b")):
-        lone = sorted(change.test for change in changes if change.outcome == outcome)
-        if counts := [f"{test} ({counted(len(list(rows)), 'row')})" for test, rows in groupby(lone)]:
-            yield Prose(", ".join(counts), "muted", Toned(f"Only in {side}: ", "muted"))
+        if lone := Counter(change.test for change in changes if change.outcome == outcome):
+            counts = ", ".join(f"{test} ({counted(count, 'row')})" for test, count in lone.items())
+            yield Prose(counts, "muted", Toned(f"Only in {side}: ", "muted"))
 
 
 def _unit(change: ResultChange) -> str:

@@ -16,6 +16,10 @@ from .drawing import draw_columns
 from .results import figure_or_status, place_of
 
 NO_RUNS = "No run is saved yet. Every benchmark run is: try `cltop bench --quick`."
+_OVERVIEW_COLUMNS = (
+    *(Column("Test"), Column("First", right=True, spare=2), Column("Latest", right=True)),
+    *(Column("Speed", right=True, spare=1), Column("Trend")),
+)
 _TREND_HEIGHT = 0.75  # short of a full cell, so that the rows of a table do not merge
 
 
@@ -35,9 +39,8 @@ def _run_devices(run: SavedRun) -> str:
 
 
 def older_runs(count: int) -> list[Block]:
-    return [
-        Prose(f"… and {counted(count, 'older run')}: `cltop history --limit` shows more.", "muted")
-    ] * bool(count)
+    words = f"… and {counted(count, 'older run')}: `cltop history --limit` shows more."
+    return [Prose(words, "muted")] if count else []
 
 
 def timeline_blocks(timeline: Timeline, *, by_run: bool = False) -> Iterator[Block]:
@@ -62,25 +65,16 @@ def driver_spans(timeline: Timeline) -> Iterator[str]:
 
 def _overview_table(timeline: Timeline) -> Table:
     """The ratio is the latest run's speed over the first's."""
-    rows = []
-    ordered = sorted(
-        timeline.series, key=lambda series: (series.image_size, place_of(series.test, series.variant))
-    )
-    for title, group in groupby(
-        ordered, lambda series: f"{series.test} {series.image_size}".rstrip() + f", {series.unit}"
-    ):
-        rows.append(TableRow([title], "strong"))
-        for series in group:
-            first, latest = series.points[0].result, series.points[-1].result
-            ratio = compare_result(first, latest).ratio if len(series.points) > 1 else None
-            cells = (
-                f"  {series.variant}",
-                *(figure_or_status(first), figure_or_status(latest), ratio_text(ratio)),
-                Toned(trend(series), "bar"),
-            )
-            rows.append(TableRow(cells, about=About((series.label, series.unit), partial(_runs, series))))
-    figures = Column("First", right=True, spare=2), Column("Latest", right=True)
-    return Table([Column("Test"), *figures, Column("Speed", right=True, spare=1), Column("Trend")], rows)
+    tests: dict[str, list[TableRow]] = {}
+    for series in sorted(timeline.series, key=lambda series: place_of(series.test, series.variant)):
+        first, latest = series.points[0].result, series.points[-1].result
+        ratio = compare_result(first, latest).ratio if len(series.points) > 1 else None
+        cells = f"  {series.variant}", figure_or_status(first), figure_or_status(latest), ratio_text(ratio)
+        about = About((series.label, series.unit), partial(_runs, series))
+        title = ", ".join(filter(None, (series.test, series.image_size, series.unit)))
+        rows = tests.setdefault(title, [TableRow([title], "strong")])
+        rows.append(TableRow((*cells, Toned(trend(series), "bar")), about=about))
+    return Table(_OVERVIEW_COLUMNS, [row for rows in tests.values() for row in rows])
 
 
 def _runs(series: ResultSeries) -> str:
@@ -93,21 +87,12 @@ def _runs(series: ResultSeries) -> str:
 def _series_table(series: ResultSeries) -> Table:
     """A bar is longer for a faster run. The kernel is named where it varies, lest the driver be blamed."""
     kernels = {point.result.kernel_version for point in series.points if point.result.status == "ok"}
-    rows = [
-        TableRow(
-            (
-                p.run,
-                figure_or_status(p.result),
-                Bar(share or 0),
-                p.driver_version,
-                p.result.kernel_version * (len(kernels) > 1),
-            )
-        )
-        for p, share in zip(series.points, _speeds(series), strict=True)
-    ]
-    return Table(
-        [Column("Run"), Column(series.unit, right=True), *map(Column, ("Speed", "Driver", "Kernel"))], rows
-    )
+    rows = []
+    for point, share in zip(series.points, _speeds(series), strict=True):
+        versions = point.driver_version, point.result.kernel_version if len(kernels) > 1 else ""
+        rows.append(TableRow((point.run, figure_or_status(point.result), Bar(share or 0), *versions)))
+    columns = Column("Run"), Column(series.unit, right=True), *map(Column, ("Speed", "Driver", "Kernel"))
+    return Table(columns, rows)
 
 
 def trend(series: ResultSeries) -> str:

@@ -18,12 +18,8 @@ DRAW = 1.05
 def pipeline_blocks(device: Device, rows: Sequence[Result], *, finished: bool = True) -> Iterator[Block]:
     """The verdict, the stages, and what was timed."""
     if finished:
-        verdict = conclusion(rows)
-        yield Prose(
-            verdict,
-            "strong",
-            about=About((device.key, "verdict"), lambda: f"What was timed\n{caption(rows)}"),
-        )
+        about = About((device.key, "verdict"), lambda: f"What was timed\n{caption(rows)}")
+        yield Prose(conclusion(rows), "strong", about=about)
     yield from (stage_table(device, rows), Prose(), Prose(caption(rows), "muted"))
 
 
@@ -34,21 +30,13 @@ def stage_table(device: Device, results: Iterable[Result]) -> Table:
     rows = []
     for line in found:
         texts = [cell(line) for cell in cells.values()]
-        named = (
-            f"{column.title} {text}" for column, text in zip(cells, texts, strict=True) if text != ABSENT
-        )
-        words = (
-            f"{line.name}\n{' · '.join(named)}\n{line.result.reason}"  # with the columns that have no room
-        )
-        about = about_result(device, line.result)._replace(brief=partial(str, words))
+        # Spelt out, for the columns that a narrow screen drops.
+        named = " · ".join(f"{c.title} {t}" for c, t in zip(cells, texts, strict=True) if t != ABSENT)
+        brief = partial("\n".join, (line.name, named, line.result.reason))
+        bar = Bar(line.share / longest) if line.share and not line.is_total else ""
         tone: Tone = "bad" if line.result.status in FAULTS else "strong" if line.is_total else ""
-        rows.append(
-            TableRow(
-                [line.name, *texts, Bar(line.share / longest) if line.share and not line.is_total else ""],
-                tone,
-                about,
-            )
-        )
+        about = about_result(device, line.result)._replace(brief=brief)
+        rows.append(TableRow([line.name, *texts, bar], tone, about))
     return Table([Column("Stage"), *cells, Column(spare=9)], rows)
 
 

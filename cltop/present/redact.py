@@ -15,8 +15,7 @@ import msgspec
 
 from cltop.model import Snapshot
 
-from .ordinary_words import is_ordinary
-from .personal_paths import names_in_paths, without_personal_paths
+from .personal_names import is_ordinary, names_in_paths, without_personal_paths
 
 _ID_LABEL = r"(?<![a-z])(?:[ulg]uid(?!_valid)|serial(?:[ _]?number)?|unique[ _]id)(?![a-z])"
 _SECRET_KEY = re.compile(rf"{_ID_LABEL}|^(?:host|user)(?:[ _]?name)?$", re.I)

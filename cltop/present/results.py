@@ -10,7 +10,7 @@ from cltop.bench.options import QUICK_NOTE
 from cltop.model import Device, Result
 from cltop.text import counted, figure, size
 
-from .blocks import About, Bar, Block, Cell, Column, Heading, Prose, Table, TableRow, Tone, Toned
+from .blocks import About, Bar, Block, Cell, Column, Heading, Prose, Table, TableRow, Toned
 
 ABSENT = "-"
 FAULTS = ("wrong", "failed")
@@ -72,9 +72,7 @@ def peak_text(result: Result) -> str:
 
 def best(results: Iterable[Result]) -> Result | None:
     """The best of one test's rows. The sweep and zero-copy maps are left out: neither shows memory."""
-    rows = [
-        row for row in results if row.value is not None and shape_of(row) != "sweep" and not row.zero_copy
-    ]
+    rows = [r for r in results if r.value is not None and shape_of(r) != "sweep" and not r.zero_copy]
     return max(rows, key=lambda row: (row.value or 0) * (-1 if lower_is_better(row) else 1), default=None)
 
 
@@ -83,9 +81,7 @@ def headline(device: Device, rows: Sequence[Result]) -> Result | None:
     measured = [row for row in rows if row.value is not None and not row.zero_copy]
     test = BY_NAME.get(measured[0].test) if measured else None
     if test and all(shape_of(row) == "sweep" for row in rows):  # failing the headline, the largest set
-        return max(
-            measured, key=lambda row: (row.variant == test.headline(device), SWEEP.get(row.variant, 0))
-        )
+        return max(measured, key=lambda r: (r.variant == test.headline(device), SWEEP.get(r.variant, 0)))
     for variant in (test.headline(device), *test.variants) if test else ():
         if found := best(row for row in measured if row.variant.rstrip(digits) == variant.rstrip(digits)):
             return found
@@ -116,10 +112,8 @@ def about_result(device: Device, result: Result, part: str = "rows") -> About:
 
 def _brief(result: Result) -> str:
     figures = " ".join(filter(None, (value_text(result), spread_text(result), share_text(result))))
-    description = [BY_NAME[result.test].description] if result.test in BY_NAME else []
-    return "\n".join(
-        [f"{result.test} {result.variant}: {figures}", *(f"! {n}" for n in result.notes), *description]
-    )
+    lines = [f"{result.test} {result.variant}: {figures}", *(f"! {note}" for note in result.notes)]
+    return "\n".join(lines + ([BY_NAME[result.test].description] if result.test in BY_NAME else []))
 
 
 def _method(result: Result) -> str:
@@ -155,28 +149,21 @@ def rows_table(device: Device, rows: Sequence[Result]) -> Table:
     """Bars on one scale. Neighbours that lack a figure for one reason share a line."""
     top = max((max(r.value or 0, r.peak.value if r.peak else 0) for r in rows if not r.zero_copy), default=0)
     lines = []
-    for why, group in groupby(rows, lambda row: "" if row.value is not None else value_text(row)):
-        alike = list(group)
-        for row in alike[:1] if why else alike:
-            label = label_of(row)
-            cells: list[Cell] = [
-                label,
-                Toned(f"{why}{f' (and the next {len(alike) - 1})' * (len(alike) > 1)}", status_tone(row)),
-            ]
-            if row.value is not None:
-                bar = Bar(row.value / top if top > 0 and not row.zero_copy else 0, track=bool(row.peak))
-                remarks = (Toned(words, "muted") for words in (spread_text(row), share_text(row)))
-                cells = [label, *figure_cells(row), bar, *remarks, note_mark(row)]
+    for why, (first, *others) in groupby(rows, lambda row: value_text(row) if row.value is None else ""):
+        if why:
+            why += f" (and the next {len(others)})" * bool(others)
+            cells: list[Cell] = [label_of(first), Toned(why, "bad" if first.status in FAULTS else "muted")]
+            lines.append(TableRow(cells, about=about_result(device, first)))
+        for row in () if why else (first, *others):
+            bar = Bar((row.value or 0) / top if top > 0 and not row.zero_copy else 0, track=bool(row.peak))
+            remarks = Toned(spread_text(row), "muted"), Toned(share_text(row), "muted"), note_mark(row)
+            cells = [label_of(row), *figure_cells(row), bar, *remarks]
             lines.append(TableRow(cells, about=about_result(device, row)))
     return Table(_COLUMNS, lines)
 
 
 def figure_cells(row: Result) -> tuple[Cell, Cell]:
     return Toned(figure_or_status(row), "strong"), Toned(row.unit, "muted")
-
-
-def status_tone(row: Result) -> Tone:
-    return "bad" if row.status in FAULTS else "muted"
 
 
 def note_mark(row: Result) -> Toned:

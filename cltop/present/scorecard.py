@@ -38,6 +38,11 @@ VERDICTS = {
 YARDSTICK = "fp32"  # other arithmetic is given as a fraction of it
 _NEAR_A_POWER_OF_TWO = 0.15  # in octaves: hardware's ratios are such powers, and measurements scatter
 _PANEL_WIDTH, _REMARK_WIDTH = 52, 13
+_COLUMNS = (  # title, figure, unit, remark; the row's name, its spread, the mark of a note, and the bar
+    *(Column(least=17), Column(right=True, least=7), Column(least=6), Column(least=_REMARK_WIDTH)),
+    *(Column(spare=3, least=24), Column(right=True, spare=2, least=6)),
+    *(Column(least=1), Column(spare=1, least=5)),
+)
 
 
 def result_blocks(device: Device) -> Iterator[Block]:
@@ -103,16 +108,7 @@ def headline_table(device: Device, tests: Sequence[Sequence[Result]], *, growing
         else:
             continue
         lines.append(TableRow(cells, about=about_result(device, row, "headline")))
-    columns = (
-        *(Column(least=17), Column(right=True, least=7), Column(least=6), Column(least=_REMARK_WIDTH)),
-        *(
-            Column(spare=3, least=24),
-            Column(right=True, spare=2, least=6),
-            Column(least=1),
-            Column(spare=1, least=5),
-        ),
-    )
-    return Table(columns if growing else [column._replace(least=0) for column in columns], lines)
+    return Table(_COLUMNS if growing else [column._replace(least=0) for column in _COLUMNS], lines)
 
 
 def _ratio_text(device: Device, row: Result) -> str:

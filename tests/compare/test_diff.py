@@ -106,8 +106,8 @@ def test_gained_and_lost():
     b = machine(platform(name="Empty"), platform(gpu(), gpu("Fresh", MAX_COMPUTE_UNITS=2)))
     assert rows(compare_snapshots(a, b)) == [
         ("-", "Old", ""),
-        ("-", "1:0 Gone", ""),
         ("+", "", "Empty"),
+        ("-", "1:0 Gone", ""),
         ("+", "", "1:1 Fresh"),
     ]
 

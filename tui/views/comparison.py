@@ -11,10 +11,8 @@ from cltop.tui.widgets.sheet import Entry
 
 
 def comparison_entries(comparison: Comparison, a: str, b: str) -> Iterator[Entry]:
-    sides = (Prose(name, lead=Toned(side, "strong")) for side, name in (("A ", a), ("B ", b)))
-    notes = [Prose(f"See {counted(len(comparison.notes), 'note')} at the end.", "doubt")] * bool(
-        comparison.notes
-    )
-    return block_entries(
-        [*sides, Prose(summary(comparison), "strong"), *notes, *comparison_blocks(comparison)]
-    )
+    head = [Prose(a, lead=Toned("A ", "strong")), Prose(b, lead=Toned("B ", "strong"))]
+    head.append(Prose(summary(comparison), "strong"))
+    if comparison.notes:
+        head.append(Prose(f"See {counted(len(comparison.notes), 'note')} at the end.", "doubt"))
+    return block_entries([*head, *comparison_blocks(comparison)])

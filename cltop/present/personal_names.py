@@ -1,10 +1,22 @@
-"""Paths that can name a person. Sites put homes anywhere, so only known places are spared."""
+"""Which words and folders can name a person. Sites put homes anywhere, so only known places are spared."""
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from .ordinary_words import is_ordinary
+from cltop.opencl.catalogue import PROPERTIES
 
+# Words that a report needs, although a user or a host may be called by one.
+_WORDS = """
+root admin administrator user users guest test tests default public shared nobody runner build builder dev
+home host localhost local remote desktop laptop server workstation computer machine system main master node
+video render media data work lab box docker container share lib usr bin opt etc var tmp app git removed
+linux windows macos mac android debian ubuntu fedora arch manjaro gentoo alpine mint kali nixos opensuse
+termux amd ati nvidia intel apple arm qualcomm microsoft mesa pocl rusticl clover oclgrind llvm llvmpipe
+cuda rocm radeon ryzen epyc threadripper vega navi polaris instinct geforce tesla titan quadro xeon core arc
+iris mali adreno opencl cltop clinfo clpeak darktable hashcat gpu cpu bench benchmark pipeline total photo
+photos will mark max may can the and not scratch projects downloads documents pictures vendors src install
+"""
 _FOLDER = r"[\w@$+%-]+(?:[.'][\w@$+%-]+)*"
 _SPACED_FOLDER = r"[^\\/:*?\"<>|\n]{1,64}(?=[\\/])"
 _HOME = re.compile(
@@ -33,6 +45,16 @@ _SOFTWARE_FOLDERS = re.compile(
     re.I,
 )
 _FILE = re.compile(r".*\.(so[\d.]*|dll|dylib|exe|icd|cl|txt|log|json|xml|csv|md|conf|py|sh)", re.I)
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    prose = " ".join(f"{p.label} {p.explanation}" for p in PROPERTIES.values())
+    return frozenset(re.findall(r"\w+", f"{_WORDS} {prose.lower()}"))
+
+
+def is_ordinary(word: str) -> bool:
+    return len(word) < 3 or word.isdigit() or word in _vocabulary()
 
 
 def names_in_paths(text: str) -> Iterator[str]:
