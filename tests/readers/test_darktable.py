@@ -211,3 +211,10 @@ def test_a_cold_kernel_cache_is_no_refusal(text, machine):
     failed = "[dt_opencl_device_init] failed to compile program `basic.cl'!\n"
     (said,) = machine(log.replace(after, after + miss + failed)).transcripts
     assert (said.refusals[1].cause, [error.call for error in said.errors]) == ("build", ["clBuildProgram"])
+
+
+def test_a_later_failure_outdates_an_earlier_verdict(text, machine):
+    failure = "[opencl_init] opencl library 'a' found\n[opencl_init] FINALLY: opencl is NOT AVAILABLE here.\n"
+    snapshot = machine(text("darktable5.txt") + failure)
+    assert [device.verdicts for device in snapshot.devices] == [(), ()]
+    assert "several runs of darktable" in snapshot.notes[0]

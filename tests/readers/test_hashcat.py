@@ -132,3 +132,9 @@ def test_the_real_hashcat_without_a_driver(machine, tmp_path, monkeypatch):
 def test_no_device_left(machine, said):
     (transcript,) = machine(f"hashcat (v3.00) starting...\n{said}\n").transcripts
     assert (transcript.errors[0].code, transcript.opencl_available) == ("CL_DEVICE_NOT_FOUND", False)
+
+
+def test_progress_that_runs_into_a_heading(text, machine):
+    whole = text("hashcat-benchmark.txt")
+    progress = "Initializing bridges. Please be patient...Initialized backend devices"
+    assert machine(whole.replace("CUDA API", f"{progress}CUDA API")) == machine(whole)

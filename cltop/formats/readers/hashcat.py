@@ -15,12 +15,18 @@ from .paste import canonical, split_lines, squeeze
 SIGN = (
     r"hashcat \(v?\d[^\s)]*\) starting|(?:OpenCL|CUDA|HIP|Metal) Info:|(?:OpenCL )?Platform ID #\d"
     r"|Backend Device ID #\d|(?:OpenCL|CUDA|HIP|METAL) API \(|OpenCL Platform #\d+: |[*•-] Device #\d+[: ]"
-    r"|Device #\d+: .{1,300}(?:MCU|skipped\.?)$"
+    r"|Device #\d+: .{1,300}(?:MCU|skipped\.?)$|Initializing (?:bridges|backend)"
 )
 
 _BOUNDARY = re.compile(r"^(?=hashcat \(v?\d[^\s)]*\) starting)", re.MULTILINE)
 _WHOLE = re.compile(r"(?:MCU|skipped\.?|(?:left|found)\.|:[0-9a-f]{2}\.\d| KB|block\))$")
 _NOTHING_LEFT = re.compile("No devices found/left|ATTENTION! No .*platform found")
+# Written to a file, hashcat 7's progress has no line breaks, and runs into the next line.
+_PROGRESS = re.compile(
+    r"^Initializ.{1,1000}?(?=(?:OpenCL|CUDA|HIP|METAL) API \(|\* Device #"
+    r"|cl[A-Z]\w+\(\)|No devices|ATTENTION)",
+    re.MULTILINE,
+)
 _BANNER = re.compile(r"hashcat \(v?(\d[^\s)]*)\) starting")
 _SECTION = re.compile(r"(OpenCL|CUDA|HIP|Metal|System|Environment) Info:|(CUDA|HIP|METAL) API \(")
 _PLATFORM = re.compile(
@@ -75,7 +81,7 @@ _CAUSES: dict[str, RefusalCause] = {
 
 def read(text: str) -> Iterator[Snapshot]:
     for output in split_dumps(text, _BOUNDARY):
-        lines, loose = split_lines(output)
+        lines, loose = split_lines(_PROGRESS.sub("", output))
         start = _Start()
         if _WHOLE.search(loose):
             lines, loose = [*lines, loose], ""

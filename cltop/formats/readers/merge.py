@@ -55,6 +55,7 @@ class _Index:
 def merge(runs: Sequence[Snapshot]) -> Snapshot:
     if len(runs) < 2:
         return runs[0] if runs else Snapshot()
+    runs = _without_outdated_verdicts(runs)
     newest_first = runs[::-1]
     ranked = sorted(newest_first, key=_rank)
     slots: list[_Slot] = []
@@ -77,6 +78,24 @@ def merge(runs: Sequence[Snapshot]) -> Snapshot:
         ),
         transcripts=_transcripts(runs, ids),
     )
+
+
+def _without_outdated_verdicts(runs: Sequence[Snapshot]) -> list[Snapshot]:
+    """An application whose last run found nothing to use no longer uses the devices of an earlier one."""
+    last = {run.tools: run for run in runs}
+    failed = {
+        tools for tools, run in last.items() if any(one.opencl_available is False for one in run.transcripts)
+    }
+
+    def bare(platform: Platform) -> Platform:
+        return replace(platform, devices=tuple(replace(device, verdicts=()) for device in platform.devices))
+
+    return [
+        replace(run, platforms=tuple(map(bare, run.platforms)))
+        if run.tools in failed and run is not last[run.tools]
+        else run
+        for run in runs
+    ]
 
 
 def _new_ids(runs: Sequence[Snapshot], slots: list[_Slot]) -> dict[int, dict[str, str]]:
@@ -185,6 +204,8 @@ def _repeats(runs: Sequence[Snapshot]) -> Iterator[str]:
 
 
 def _statements(run: Snapshot) -> Iterator[tuple[tuple[object, ...], object]]:
+    decided = (one for one in run.transcripts if one.opencl_available is not None)
+    yield from (((one.tool,), one.opencl_available) for one in decided)
     for platform in run.platforms:
         for place, device in enumerate(platform.devices):
             subject = run.tools, platform.name, place, device.name

@@ -97,6 +97,8 @@ class _Table:
             self._described[-1].properties["CL_DEVICE_NAME"] = value
         elif device and (properties := self._properties(label, value)):
             device.properties |= properties
+        elif device and not device.has("CL_DEVICE_MAX_MEM_ALLOC_SIZE"):  # after that, it is page text
+            device.unknown_lines.append(f"{label}: {value}")
 
     def _properties(self, label: str, value: str) -> dict[str, object]:
         if label == "Device Vendor":
