@@ -45,6 +45,11 @@ def diff_page(size: int) -> str:
     return "".join(line * 2 for line in many_devices(size // 2).splitlines(keepends=True))
 
 
+def numbered(line: str, head: str = "") -> Callable[[int], str]:
+    return lambda size: head + "".join(line.format(n) for n in range(size // (len(line) + 3)))
+
+
+REPORT = "## OpenCL report\n- Made by cltop 0.1.0\n| Id | Platform | Name |\n"
 DEVICE = "Number of platforms 1\nPlatform Name P\nNumber of devices 1\nDevice Name D\n"
 INPUTS: dict[str, Callable[[int], str]] = {
     "clinfo, many devices": many_devices,
@@ -52,6 +57,10 @@ INPUTS: dict[str, Callable[[int], str]] = {
     "diff page": diff_page,
     **{f"{path.name}, repeated": repeated(fixture(path.name)) for path in sorted(FIXTURES.iterdir())},
     "tiny devices": repeated("Device Name D\nDevice Vendor V\n"),
+    "hashcat, many devices": numbered("* Device #{}: D, 1/2 MB (1 MB allocatable), 1MCU\n"),
+    "report, many devices": numbered("| {}:0 | Some platform | Some device |\n", REPORT),
+    "error lines": numbered("fatal error: number {}\n", DEVICE),
+    "one line of errors": repeated("a: ", DEVICE + "[a] ", "error\n"),
     "tiny dumps": repeated("Number of platforms 0\n"),
     "tools taking turns": repeated("Device Name D\nDevice: E\n"),
     "short unknown lines": repeated("ab cd\n", DEVICE, "Device Vendor V\n"),

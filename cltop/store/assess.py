@@ -11,17 +11,10 @@ from cltop.model import Assessment, Cause, Conditions, Device, Ground, Platform,
 from cltop.opencl.amd import amd_chip
 from cltop.text import figure
 
-from .reference import Reference, comparable_rows, same_model
+from .reference import Reference, comparable_rows, fallback_driver, same_model
 
 JUDGED = {"fp32": "Single precision", "global-bandwidth": "Memory bandwidth"}
 BUSY_PERCENT = 20
-# Drivers that stand in where the vendor's own is missing, by a word of their platform's name.
-FALLBACK_DRIVERS = {
-    "clover": "Clover, Mesa's old driver",
-    "intel gen ocl": "Beignet, which Intel has given up",
-    "openclon12": "OpenCLOn12, which translates to Direct3D",
-    "clvk": "clvk, which translates to Vulkan",
-}
 _THROTTLES = {"power": "its power limit", "heat": "heat", "hardware": "the board's protection"}
 
 
@@ -47,15 +40,22 @@ DOUBLED_PEAK = Band(0.3, 0.4, 1.8)
 
 
 def assessed(snapshot: Snapshot) -> Snapshot:
-    """A copy in which each device with results has its assessment."""
+    """A copy in which each device with results has its assessment, and another tool's rows their peak."""
 
     def judged(platform: Platform) -> Platform:
         devices = (
-            replace(d, assessment=assess(platform, d) if d.results else None) for d in platform.devices
+            replace(d, assessment=assess(platform, d) if d.results else None)
+            for d in map(_with_peak, platform.devices)
         )
         return replace(platform, devices=tuple(devices))
 
     return replace(snapshot, platforms=tuple(map(judged, snapshot.platforms)))
+
+
+def _with_peak(device: Device) -> Device:
+    peak = fp32_peak(device) if device.results else None
+    rows = (replace(r, peak=r.peak or peak) if r.test == "fp32" and r.value else r for r in device.results)
+    return replace(device, results=tuple(rows))
 
 
 def assess(platform: Platform, device: Device) -> Assessment:
@@ -165,10 +165,6 @@ def _no_ground(device: Device, measured: bool, twins: list[Reference]) -> str:
     if device.is_cpu or any(twin.is_cpu for twin in twins):
         return "A processor reports no peak, and no reference has this one with the same driver and kernels."
     return "There is no reference result for this model, and its theoretical peak is unknown."
-
-
-def fallback_driver(platform_name: str) -> str:
-    return next((what for word, what in FALLBACK_DRIVERS.items() if word in platform_name.casefold()), "")
 
 
 def _slowing(platform: Platform, device: Device) -> Iterator[Cause]:

@@ -21,6 +21,13 @@ REPOSITORY = "https://github.com/krrishnarraj/clpeak"
 # What the authors of some results, and AMD's older runtimes, add to a name.
 _ASIDE = re.compile(r" \([^()]*\)|\+sram.*")
 _BRANDS = {"nvidia", "geforce", "tesla", "amd", "radeon", "instinct", "intel", "core", "apple", "arm"}
+# Drivers that stand in where the vendor's own is missing, by a word of their platform's name.
+FALLBACK_DRIVERS = {
+    "clover": "Clover, Mesa's old driver",
+    "intel gen ocl": "Beignet, which Intel has given up",
+    "openclon12": "OpenCLOn12, which translates to Direct3D",
+    "clvk": "clvk, which translates to Vulkan",
+}
 _CLOCK_SLACK = 0.85
 _LEAST_REAL_MHZ = 100  # some drivers report 0 or 1
 
@@ -110,6 +117,10 @@ def _is_same(device: Device, one: Reference, keys: set[tuple[str, ...]]) -> bool
     return bool(ours[0] and one.units and clocks and _CLOCK_SLACK <= clocks <= 1 / _CLOCK_SLACK)
 
 
+def fallback_driver(platform_name: str) -> str:
+    return next((what for word, what in FALLBACK_DRIVERS.items() if word in platform_name.casefold()), "")
+
+
 def reference_names() -> tuple[str, ...]:
     return tuple(one.name for one in references())
 
@@ -179,7 +190,7 @@ def neighbours(device: Device, test: str = "fp32", count: int = 6) -> tuple[Neig
     others = [
         Neighbour(one.name, best(one.results[test].values()), own.unit, one.tool)
         for one in references()
-        if test in one.results and "#" not in one.name
+        if test in one.results and one.name == one.model and not fallback_driver(one.platform)
     ]
     others.sort(key=lambda other: (other.name not in twins, abs(log(other.value) - log(own.value))))
     return tuple(sorted((own, *others[:count]), key=lambda one: one.value, reverse=not lower))

@@ -171,6 +171,7 @@ def test_a_pasted_log(machine):
     snapshot = assessed(machine(f"{log}Single-precision compute (GFLOPS)\nfloat : 1152.00\n"))
     found = snapshot.devices[0].assessment
     assert (found.verdict, found.grounds[0].expected) == ("below", 4608)
+    assert snapshot.devices[0].results[0].peak.value == 4608
     assert [cause.kind for cause in found.causes] == ["fallback-driver"]
     assert snapshot_json.loads(snapshot_json.dumps(snapshot)).devices[0].assessment == found
 

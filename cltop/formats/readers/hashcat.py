@@ -192,10 +192,15 @@ class _Start:
     def snapshots(self, loose: str) -> Iterator[Snapshot]:
         run = self._run
         others: dict[str, list[str]] = defaultdict(list)
+        elsewhere = {
+            n: one for n, one in self._devices.items() if one.back_end != "OpenCL" and one.used is not False
+        }
+        in_use = {one.name: one for one in elsewhere.values() if one.used}
         for number, device in self._devices.items():
             if device.back_end == "OpenCL":
-                self._judge(device, self._warnings[number])
-            elif device.used is not False and device.name:
+                twin = elsewhere.get(device.alias or -1) or in_use.get(device.name)
+                self._judge(device, self._warnings[number], twin)
+            elif number in elsewhere and device.name:
                 others[device.back_end].append(device.name)
         run.said["other_back_ends"] = {back_end: tuple(names) for back_end, names in others.items()}
         run.notes += [
@@ -222,21 +227,15 @@ class _Start:
             return "its last line may be incomplete, so its value was not taken"
         return ""
 
-    def _judge(self, device: _Listed, warnings: list[str]) -> None:
+    def _judge(self, device: _Listed, warnings: list[str], twin: _Listed | None) -> None:
         draft = device.draft
         causes = [(cause, said) for said in warnings for words, cause in _CAUSES.items() if words in said]
-        twins = [
-            other
-            for number, other in self._devices.items()
-            if other.back_end != "OpenCL"
-            and (number == device.alias or (other.used and other.name == device.name))
-        ]
         if causes and not device.used:
             draft.refusal = causes[0]
-        elif twins and not device.used:
+        elif twin and not device.used:
             # A skipped device shows only its name.
-            draft.properties = (twins[0].draft.properties if twins[0].used else {}) | draft.properties
-            draft.refusal = "alias", f"hashcat uses this GPU through {twins[0].back_end}, not through OpenCL"
+            draft.properties = (twin.draft.properties if twin.used else {}) | draft.properties
+            draft.refusal = "alias", f"hashcat uses this GPU through {twin.back_end}, not through OpenCL"
         elif device.used is False:
             draft.refusal = (
                 "skipped",

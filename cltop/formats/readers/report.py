@@ -88,7 +88,7 @@ class _VisibleText:
     def __init__(self) -> None:
         self._devices: dict[str, Draft] = {}
         self._platforms: list[tuple[str, Draft]] = []
-        self._homes: dict[str, str] = {}  # by the first half of an id, the platform's name
+        self._homes: dict[int, str] = {}  # by the first half of an id, the platform's name
         self._findings: list[Finding] = []
         self._results: dict[str, dict[tuple[str, str, str], Result]] = {}
         self._facts: dict[str, str] = {}
@@ -181,7 +181,7 @@ class _VisibleText:
 
     def _take_row(self, row: dict[str, str]) -> None:
         if _ID.fullmatch(row.get("Id", "")):
-            self._homes[row["Id"].partition(":")[0]] = row.get("Platform", "")
+            self._homes[int(row["Id"].partition(":")[0])] = row.get("Platform", "")
             device = self._devices[row["Id"]] = Draft()
             for column, name in _COLUMNS.items():
                 with suppress(ValueError):
@@ -222,22 +222,19 @@ class _VisibleText:
 
     def snapshot(self, text: str) -> Snapshot:
         # The closing section has every platform, also those without a device; a cut may have taken it.
-        described = dict(enumerate(self._platforms))
+        devices: dict[int, list[Device]] = {number: [] for number in range(len(self._platforms))}
+        for key, one in self._devices.items():
+            rows = tuple(self._results.get(key, {}).values())
+            device = Device(id=key, results=rows, verdicts=tuple(one.verdicts), **one.described())
+            devices.setdefault(int(key.partition(":")[0]), []).append(device)
+        described = dict(reversed(self._platforms))
         platforms = []
-        for number in sorted({*described, *map(int, self._homes)}):
-            title = self._homes.get(str(number)) or described.get(number, ("",))[0]
-            draft = next((draft for name, draft in self._platforms if name == title), Draft())
-            devices = tuple(
-                Device(
-                    id=key,
-                    results=tuple(self._results.get(key, {}).values()),
-                    verdicts=tuple(device.verdicts),
-                    **device.described(),
-                )
-                for key, device in self._devices.items()
-                if key.startswith(f"{number}:")
+        for number in sorted(devices):
+            title = self._homes[number] if devices[number] else self._platforms[number][0]
+            draft = described.get(title, Draft())
+            platform = Platform(
+                **draft.described(), devices=tuple(devices[number]), bundled=title.endswith(_BUNDLED)
             )
-            platform = Platform(**draft.described(), devices=devices, bundled=title.endswith(_BUNDLED))
             name = {"CL_PLATFORM_NAME": title.removesuffix(_BUNDLED)}
             platforms.append(replace(platform, properties=name | platform.properties))
         whole = bool(_CLOSING.search(text))
