@@ -166,6 +166,18 @@ def test_the_users_config_opens_no_port(add_host, sshd, tmp_path):
     assert "Card 3" in run("--host", "box", "list").stdout and not (tmp_path / "s").exists()
 
 
+@slow
+def test_a_login_of_the_users_own_serves_where_cltop_could_not_log_in(add_host, sshd):
+    control = sshd.folder / "master"
+    add_host("box", config=f"ControlPath {control}\nPubkeyAuthentication no")
+    with subprocess.Popen(["ssh", "-MN", "-o", "PubkeyAuthentication=yes", "box"]) as master:
+        try:
+            wait_until(control.exists)
+            assert "Card 3" in run("--host", "box", "list").stdout and master.poll() is None
+        finally:
+            master.terminate()
+
+
 def trouble(name, state, said, marks=slow, **host):
     return pytest.param(host, state, said, id=name, marks=marks)
 
