@@ -11,3 +11,4 @@ class HostError(InputError):
     def __init__(self, host: str, state: str, advice: str) -> None:
         super().__init__(f"{host}: {state}: {advice}")
         self.state = state  # a word or two, such as "unreachable"
+        self.reason = f"host: {state}"  # for saved runs, since ssh's words hold names and addresses

@@ -96,8 +96,8 @@ def _bench(
             progress.show(event)
     progress.finish(event.snapshot)
     own_up_to_bugs(event.snapshot)
-    if event.unsaved:
-        warn(event.unsaved)
+    for message in filter(None, (event.trouble, event.unsaved)):
+        warn(message)
     results = event.snapshot.only(devices) if devices else event.snapshot
     if as_json:
         click.echo(snapshot_json.dumps(results))

@@ -1,6 +1,7 @@
 """The one interface through which commands and the dashboard reach devices."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from threading import Event
@@ -32,17 +33,15 @@ class Machine(ABC):
     def live(self) -> bool:
         return "probe" in self.abilities
 
-    def snapshot(self, *, thorough: bool = True) -> Snapshot:
+    def snapshot(self, cancel: Event | None = None, *, thorough: bool = True) -> Snapshot:
         """Waits for the whole probe."""
-        *_, last = self.probe(Event(), thorough=thorough)
-        return last.snapshot
+        return deque(self.probe(cancel or Event(), thorough=thorough), maxlen=1)[0].snapshot
 
     def examined(
         self, snapshot: Snapshot, devices: Sequence[Device] | None = None, apps: Sequence[str] | None = None
     ) -> Snapshot:
         """Waits for the whole examination."""
-        *_, last = self.examine(snapshot, Event(), devices, apps)
-        return last.snapshot
+        return deque(self.examine(snapshot, Event(), devices, apps), maxlen=1)[0].snapshot
 
     @abstractmethod
     def probe(
@@ -63,26 +62,28 @@ class Machine(ABC):
     def bench(
         self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
     ) -> Generator[BenchEvent, None, None]:
-        """Measures and saves. After a cancel the rows still owed come as `cancelled`, and then Finished."""
+        """Measures and saves. After a cancel or a lost link come the rows still owed, and then Finished."""
         from cltop.store.assess import assessed
         from cltop.store.history import SaveError, save_run
 
         for device in snapshot.devices:
             snapshot = snapshot.with_device(replace(device, results=(), assessment=None, conditions=None))
-        unsaved = ""
+        unsaved = trouble = ""
         try:
             with closing(self.measure(snapshot, devices, options, cancel)) as events:
                 for event in events:
                     snapshot = _with_event(snapshot, event)
                     if not isinstance(event, Witnessed):
                         yield event
+        except HostError as error:
+            trouble = str(error)
         finally:  # also when the consumer has gone
             snapshot = assessed(snapshot)
             try:
                 save_run(snapshot)
             except SaveError as error:
                 unsaved = str(error)
-        yield Finished(snapshot, unsaved)
+        yield Finished(snapshot, unsaved, trouble=trouble)
 
     def measure(
         self, snapshot: Snapshot, devices: Sequence[Device], options: Options, cancel: Event
@@ -96,6 +97,7 @@ class Machine(ABC):
         """Saves as it goes. After a cancel or a lost link come the devices' verdicts, and then Finished."""
         from cltop.store.burns import BurnLog
 
+        trouble = ""
         with closing(BurnLog(snapshot)) as log:
             try:
                 with closing(self.strain(devices, options, cancel)) as events:
@@ -105,9 +107,10 @@ class Machine(ABC):
             except HostError as error:
                 if not any(device.burn for device in log.snapshot.devices):
                     raise
-                yield from log.close(str(error))
+                trouble = str(error)
+                yield from log.close(error.reason)
             yield from log.close()
-        yield Finished(log.snapshot, log.unsaved, str(log.path or ""))
+        yield Finished(log.snapshot, log.unsaved, str(log.path or ""), trouble)
 
     def strain(
         self, devices: Sequence[Device], options: BurnOptions, cancel: Event

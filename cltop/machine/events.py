@@ -32,6 +32,7 @@ class Finished(Struct, frozen=True, tag=True):
     snapshot: Snapshot  # with this run's results alone
     unsaved: str = ""  # why the run is not in the history
     path: str = ""  # of a burn's saved trace
+    trouble: str = ""  # the whole message, where a host cut the run short
 
 
 class Sampled(Struct, frozen=True, tag=True):

@@ -55,7 +55,7 @@ class Remote:
                 else:
                     return
             status = connection.exit_status()
-            cause = "ssh ended" if status == SSH_FAILED else "cltop ended there"
+            cause = "cltop ended there" if status in range(SSH_FAILED) else "ssh ended"
             raise self._error("link lost", f"{cause} before the answer was whole", connection, "try again")
 
     def nonsense(self, fault: object) -> HostError:

@@ -62,7 +62,8 @@ class SshMachine(Machine):
         except Cancelled:
             yield from owed.rows()
         except HostError as error:
-            yield from owed.rows(str(error))
+            yield from owed.rows(error.reason)
+            raise
 
     def strain(
         self, devices: Sequence[Device], options: BurnOptions, cancel: Event

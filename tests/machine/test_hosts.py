@@ -229,6 +229,19 @@ def test_a_login_that_never_answers_is_given_up(sshd, monkeypatch):
 
 
 @slow
+def test_rows_without_end_are_cut_off(add_host, sshd, monkeypatch):
+    add_host("box")
+    machine = SshMachine("box")
+    snapshot = machine.snapshot(thorough=False)
+    row = {"test": "fp32", "variant": "float", "unit": "", "status": "failed", "reason": "x" * 50_000}
+    line = json.dumps({"type": "Measured", "device": {"id": "0:0"}, "result": row, "fraction": 7})
+    sshd.add("box", cltop=f"{GREET}; yes '\x1ecltop {line}'")
+    monkeypatch.setattr(link, "LIMIT_MB", 1)
+    *rows, finished = machine.bench(snapshot, snapshot.devices, Options(("fp32",)), Event())
+    assert "bad answer: it sent more" in finished.trouble and {row.fraction for row in rows} == {1}
+
+
+@slow
 def test_a_bug_of_ours_on_the_host_comes_with_its_traceback(sshd):
     broken = "import cltop.probe.machine as m, cltop.cli.main as c; m.find_drivers = {}.popitem; c.main()"
     sshd.add("box", cltop=f"exec {sys.executable} -c '{broken}' relay")
@@ -302,7 +315,9 @@ def test_a_run_that_is_cut_short_keeps_what_finished(sshd, tmp_path, monkeypatch
     rows = finished.snapshot.devices[0].results
     assert len(rows) == sum(map(len, planned_rows(snapshot.devices[0], options).values()))
     assert any(row.value for row in rows if row.variant == first.result.variant)
-    assert rows[-1].value is None and rows[-1].reason.startswith("box: link lost") == (end != "cancel")
+    reasons = {row.reason for row in rows if row.status in ("cancelled", "failed")}
+    assert reasons == {"" if end == "cancel" else "host: link lost"}
+    assert finished.trouble.startswith("box: link lost") == (end != "cancel")
     assert load_runs().runs[0].results["0:0"] == rows
     wait_until(lambda: not sshd.processes_of("box") and not own_ssh())
 
@@ -331,6 +346,6 @@ def test_a_host_that_is_gone_before_the_run_saves_nothing(add_host, sshd):
     sshd.add("box", config="ProxyCommand false")
     *rows, finished = machine.bench(snapshot, snapshot.devices, Options(("fp32",)), Event())
     assert isinstance(finished, Finished) and not load_runs().runs
-    assert rows and all("unreachable" in event.result.reason for event in rows)
+    assert {event.result.reason for event in rows} == {"host: unreachable"} and "ssh box" in finished.trouble
     with pytest.raises(HostError, match="unreachable"):
         next(machine.readings(snapshot.devices, Event()))
