@@ -185,8 +185,8 @@ class _VisibleText:
             device = self._devices[row["Id"]] = Draft()
             for column, name in _COLUMNS.items():
                 with suppress(ValueError):
-                    device.properties[name] = _value(_BY_NAME[name], row.get(column) or "none")
-            device.properties = {name: value for name, value in device.properties.items() if value}
+                    if row.get(column):
+                        device.properties[name] = _value(_BY_NAME[name], row[column])
         elif self._id and (test := _TESTS.get(row.get("Test", ""))) and row.get("Variant"):
             printed, tool = row.get("Result", ""), row.get("Tool") or "cltop"
             status: Any = printed.partition(":")[0]
