@@ -86,7 +86,8 @@ class Chase(Workload):
                 reason = f"laying out the chain would take this device over {LONGEST_LINKING_SECONDS:g} s"
                 raise NoFigure("unsupported", reason, too_slow=True)
 
-    def _word(self, link: int) -> int:
+    def word(self, link: int) -> int:
+        """Where the nth link lies, as the kernel scatters them."""
         number = link + self.key
         for multiplier in MULTIPLIERS:
             number = number * multiplier % self.links
@@ -104,7 +105,7 @@ class Chase(Workload):
         for _ in range(shape.launches):
             events += self._launch(self._position, rounds)
             self._position = (self._position + rounds * UNROLL) % self.links
-            self._marks += self._word(self._position) + rounds
+            self._marks += self.word(self._position) + rounds
         return events
 
     def answer(self, shape: Shape) -> Array:
