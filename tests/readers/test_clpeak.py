@@ -123,3 +123,12 @@ def test_the_real_clpeak(use_driver, machine, tmp_path):
     assert [row.value for row in from_text.results] == figures
     assert [row.value for row in from_xml.results] == pytest.approx(figures, abs=0.006)
     assert list(rows(from_xml)) == list(rows(from_text))
+
+
+@pytest.mark.parametrize(
+    ("printed", "taken"),
+    [("12.5", [12.5]), ("12", []), ("7.25\nfloat2 : 12.5", [7.25]), ("7.25\nfloat2 : 1", [7.25])],
+)
+def test_a_last_figure_that_lacks_digits(machine, printed, taken):
+    snapshot = machine(f"Platform: A\nDevice: B\nSingle-precision compute (GFLOPS)\nfloat : {printed}\n")
+    assert [row.value for row in snapshot.devices[0].results] == taken

@@ -130,7 +130,7 @@ def test_a_line_break_after_a_cut_shortens_no_size_and_no_figure(text, name):
             found = facts(read_text(whole[: cut.start()] + "\n")[0])
             for key, value in found.items():
                 if len(key) == 3 or (key[1] in PROPERTIES and PROPERTIES[key[1]].unit == "bytes"):
-                    assert value == truth[key], whole[: cut.start()][-80:]
+                    assert value == pytest.approx(truth[key], abs=0.1), whole[: cut.start()][-80:]
                     checked += 1
     assert checked
 

@@ -67,7 +67,7 @@ def _snapshot(platform: str, devices: list["_DeviceText"], run: Run) -> Snapshot
     for device in devices:
         device.measured.finish()
     # Bug reports have lines like "Device: my laptop" too.
-    real = [device for device in devices if device.draft.results or len(device.draft.properties) > 2]
+    real = [one for one in devices if one.draft.results or len(one.draft.properties) > 2 or run.notes]
     if not real:
         return None
     run.system = real[0].system
@@ -88,6 +88,7 @@ class _DeviceText:
         self._run = run
         run.errors.resume()
         self._latest: tuple[str, str, str] | None = None  # the test, metric and text of the last figure
+        self.figures = 0
         self.draft = Draft({"CL_DEVICE_NAME": name})
         self.measured = ClpeakDevice(self.draft, major)
         self.system: dict[str, str] = {}
@@ -112,8 +113,11 @@ class _DeviceText:
 
     def doubt_last_figure(self) -> None:
         """Editors add a line break after a cut, but clpeak prints two decimals."""
-        if self._latest and _SHORT.fullmatch(self._latest[2]):
-            test, metric, figure = self._latest
+        if not (self._latest and _SHORT.fullmatch(self._latest[2])):
+            return
+        test, metric, figure = self._latest
+        # With no other figure to show its full length, one decimal may as well be someone's typing.
+        if self.figures > 1 or not figure.partition(".")[2]:
             self.measured.drop(test, metric)
             self._run.note_cut_off(f"its last figure lacks digits, so it was not taken ({metric}: {figure})")
 
@@ -139,7 +143,7 @@ class _DeviceText:
         metric, _, value = (part.strip() for part in line.partition(":"))
         test = metric if canonical(metric) == "kernellaunchlatency" else self._heading
         if figure := _FIGURE.fullmatch(value):
-            self._latest = test, metric, value
+            self._latest, self.figures = (test, metric, value), self.figures + 1
             return self.measured.add(test, metric, figure[1].replace(",", "."))
         if status := _STATUS.fullmatch(value):
             return self.measured.add(test, metric, "", status[1], status[2])
