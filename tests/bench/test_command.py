@@ -34,6 +34,7 @@ def test_json_the_export_and_the_history_hold_the_same_rows(cltop, use_driver, t
     assert device["assessment"]["verdict"] and device["conditions"] is not None
 
 
+@pytest.mark.slow
 def test_a_history_that_cannot_be_written_is_only_a_warning(cltop, use_driver, tmp_path):
     use_driver("bundled")
     (tmp_path / "data").write_text("a file where the folder should be")

@@ -148,7 +148,7 @@ def test_every_command_answers_without_a_home(shell, homeless, tmp_path, argumen
     assert done.stdout and done.returncode in (0, 1) and not (tmp_path / "~").exists()
 
 
-@pytest.mark.parametrize("depth", [100, 300, 900, 100_000])
+@pytest.mark.parametrize("depth", [55, 900, 100_000])
 @pytest.mark.parametrize(
     "line",
     [

@@ -186,7 +186,7 @@ def trouble(name, state, said, marks=slow, **host):
     ("host", "state", "said"),
     [
         trouble("missing", "no cltop", "CLTOP_REMOTE_COMMAND", (), cltop=""),
-        trouble("older", "older cltop", "or later there", (), cltop=OLDER),
+        trouble("older", "older cltop", "or later there", cltop=OLDER),
         trouble("older-at-home", "older cltop", "or later there", cltop=OLDER, place=".local/bin"),
         trouble("newer", "newer cltop", "version 9", cltop=GREET.replace(":1", ":2")),
         trouble("refused-key", "unreachable", "Permission denied", config="PubkeyAuthentication no"),

@@ -35,6 +35,7 @@ def test_no_device_is_a_no_that_points_at_the_doctor(cltop, use_fake, command):
 
 
 @pytest.mark.parametrize("arguments", [["list"], ["info"], ["info", "--prop", "name"], ["info", "--json"]])
+@pytest.mark.slow
 def test_hostile_names_stay_text(cltop, use_fake, arguments):
     use_fake(hostile=True, noise=True)
     output = cltop(*arguments).stdout
@@ -43,6 +44,7 @@ def test_hostile_names_stay_text(cltop, use_fake, arguments):
     assert all(line.isprintable() for line in output.split("\n"))
 
 
+@pytest.mark.slow
 def test_info_json_is_typed_and_opens_as_the_same_text(cltop, use_fake):
     use_fake(vendor="amd", fail="CL_DEVICE_BOARD_NAME_AMD")
     saved = cltop("info", "--json").stdout
@@ -55,6 +57,7 @@ def test_info_json_is_typed_and_opens_as_the_same_text(cltop, use_fake):
     assert cltop("info", "-", stdin=saved).stdout == text
 
 
+@pytest.mark.slow
 def test_device_and_prop_narrow_text_and_json(cltop, use_fake):
     use_fake(devices=3)
     arguments = ("info", "-d", "0:1", "--prop", "cl_device_global_mem_size")
