@@ -45,6 +45,11 @@ def test_a_failure_names_its_cause_and_spares_other_tests(fault, said, use_fake,
     assert said in next(iter(rows.values())).reason
 
 
+def test_a_headline_that_was_wrong_at_its_first_look_ends_as_wrong(use_fake, bench):
+    use_fake()
+    assert [row.status for row in bench("fp32", quick=False).values()] == ["wrong"] * 5
+
+
 def test_a_device_that_does_not_open_fails_every_test(use_fake, bench):
     use_fake(crash="context")
     assert {row.status for row in bench("fp32", "transfer", "latency").values()} == {"failed"}

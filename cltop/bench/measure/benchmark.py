@@ -61,7 +61,6 @@ class TunedBenchmark(Benchmark):
         super().__init__(session, test, early=early)
         self._samplers: dict[str, Sampler] = {}
         self._won: Config = {}
-        self._wrong: dict[str, NoFigure] = {}  # by key
 
     @abstractmethod
     def axes(self, variant: str) -> Axes: ...
@@ -129,8 +128,9 @@ class TunedBenchmark(Benchmark):
                 if self._key(variant, config) not in session.risks.dropped:
                     return config, tried
         keys = [self._key(variant, start) for start in starts]
-        wrong = (self._wrong[key] for key in keys if key in self._wrong)
-        raise next(wrong, NoFigure("failed", session.risks.dropped[keys[0]]))
+        if key := next((key for key in keys if key in session.risks.wrong), None):
+            raise NoFigure("wrong", session.risks.dropped[key], **session.risks.wrong[key])
+        raise NoFigure("failed", session.risks.dropped[keys[0]])
 
     def _attempt(self, variant: str, config: Config, action: Callable[[Sampler], T]) -> T | None:
         """None if the candidate failed. Samplers are kept, so that a winner goes on from its trial's size."""
@@ -143,7 +143,7 @@ class TunedBenchmark(Benchmark):
         except NoFigure as refusal:
             if refusal.status != "wrong":
                 raise
-            risks.dropped[key], self._wrong[key] = str(refusal), refusal
+            risks.dropped[key], risks.wrong[key] = str(refusal), refusal.config
         except DRIVER_FAULTS as fault:
             if not isinstance(fault, Dropped):
                 self.session.check_alive()

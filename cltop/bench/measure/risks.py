@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from cltop.bench.protocol import ANY_KERNEL, Lost, Order, Trying
 from cltop.child.serve import tell
@@ -15,6 +16,7 @@ class Risks:
     def __init__(self, order: Order | None = None) -> None:
         """Without an order nobody is told, as in a child that speaks another protocol."""
         self.dropped = dict(order.dropped) if order else {}
+        self.wrong: dict[str, dict[str, Any]] = {}  # those dropped for their answer, and the launch's shape
         self.suspects = order.suspects if order else frozenset()
         self._heard = order is not None
         self._current = Trying()
