@@ -14,11 +14,12 @@ from cltop.system.process import ProcessTree, native
 
 POLL_SECONDS = 0.05
 MAX_OUTPUT_BYTES = 1 << 20
+EXIT_STATUSES = {*range(256), 0xFFFFFFFF}  # the last is -1 on Windows
 
 
 class Output(NamedTuple):
     text: str
-    ending: Literal["done", "failed", "stopped"]  # "stopped": by us, before it was done
+    ending: Literal["done", "failed", "crashed", "stopped"]  # "stopped": by us, before it was done
     reason: str = ""
 
 
@@ -59,7 +60,9 @@ def run_program(
             if code == 0 or (enough and re.search(enough, text)):
                 return Output(text, "done")
             if code is not None:
-                return Output(text, "failed", native.cause_of_death(code))
+                return Output(
+                    text, "failed" if code in EXIT_STATUSES else "crashed", native.cause_of_death(code)
+                )
             if len(text) == MAX_OUTPUT_BYTES:
                 return Output(text, "stopped", "stopped for printing without end")
             if complaint := watchdog.complaint():

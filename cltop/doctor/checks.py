@@ -97,6 +97,8 @@ def _run_steps(
 
 def _fatal(step: Step, failure: ChildFailed) -> Check:
     check = Check(name=step.name, status="failed", reason=failure.cause, log=failure.log)
+    if failure.kind == "moved":
+        return replace(check, status="cancelled", reason=failure.reason)
     if failure.internal:
         return replace(check, cause="internal")
     return replace(

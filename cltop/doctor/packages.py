@@ -50,7 +50,7 @@ PACKAGES = {
         "rusticl, the OpenCL driver of Mesa 23.1 or later",
         {
             **dict.fromkeys(("bullseye", "focal", "jammy", "rhel"), ""),
-            "debian": "mesa-opencl-icd",
+            **dict.fromkeys(("raspberrypi", "debian"), "mesa-opencl-icd"),
             "fedora": "mesa-libOpenCL",
             "arch": "opencl-mesa",
             "suse": "Mesa-libRusticlOpenCL",
@@ -97,7 +97,7 @@ _SPECIAL = {
     # Its own Mesa 22.3 has no rusticl for AMD.
     ("bookworm", "rusticl"): script(
         "echo 'deb http://deb.debian.org/debian bookworm-backports main' "
-        "| sudo tee /etc/apt/sources.list.d/backports.list",
+        "| sudo tee -a /etc/apt/sources.list.d/backports.list",
         "sudo apt update",
         "sudo apt install -t bookworm-backports mesa-opencl-icd",
     ),
@@ -175,4 +175,7 @@ def _lineage(host: Host) -> list[str]:
     codename = next(
         filter(None, codenames), _CODENAMES.get((fields.get("ID", ""), fields.get("VERSION_ID", "")))
     )
-    return f"{codename or ''} {fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()
+    maker = (
+        "raspberrypi" if host.exists("/etc/rpi-issue") and codename != "bullseye" else ""
+    )  # with its own Mesa
+    return f"{maker} {codename or ''} {fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()

@@ -90,6 +90,16 @@ def test_a_services_account_outside_the_group(render):
     assert render.problems() == {}
 
 
+def test_a_service_lacks_the_shells_variable(working):
+    working.env["RUSTICL_ENABLE"] = "iris"
+    working.write("/etc/passwd", "boinc:x:990:99990::/:/bin/false\n")
+    assert "systemctl edit boinc-client" in working.findings()["service-variable"].fix
+    working.write(
+        "/etc/systemd/system/boinc-client.service.d/override.conf", "Environment=RUSTICL_ENABLE=iris"
+    )
+    assert "service-variable" not in working.findings()
+
+
 def test_a_login_from_before_the_group_was_joined(render):
     render.write("/dev/dri/renderD128", "EACCES")
     render.env["USER"] = "me"
@@ -105,9 +115,11 @@ def test_a_sandboxs_refusal_is_no_matter_of_groups(render):
 
 def test_a_login_from_before_a_variable_was_saved(working):
     working.write("/etc/environment", "RUSTICL_ENABLE=iris\n")
-    assert working.problems() == {"login-predates-change": "warning"}
-    working.env["RUSTICL_ENABLE"] = "iris"
     assert working.problems() == {}
+    working.gpu("Intel", "i915")
+    assert working.problems()["login-predates-change"] == "warning"
+    working.env["RUSTICL_ENABLE"] = "iris"
+    assert "login-predates-change" not in working.findings()
 
 
 def test_a_limit_is_blamed_only_where_a_driver_fails(working):

@@ -34,6 +34,7 @@ ENTRIES = {
 }
 # Up to 4.2, darktable times each new set of devices, and switches OpenCL off if they are slow.
 NO_TIMING = "opencl_checksum=OFF"
+LISTED_BY = {"opencl_memory_requirement": "3.8", "opencl_library": "4.2"}
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,9 @@ def verdict(candidate: Candidate) -> Verdict:
     version = answer.version or settings.likely_version
     if answer.transcript and not case.live:
         settings = Settings(values=answer.transcript.settings)
-        # Releases up to 4.2 do not name themselves in the log.
-        version = answer.version or ("4.2" if "opencl_library" in settings.values else version)
+        # Older releases do not name themselves in the log, but list their settings.
+        listed = (release for key, release in LISTED_BY.items() if key in settings.values)
+        version = answer.version or next(listed, version)
     setup = Setup(case, candidate.platform, candidate.device, answer, settings, release_of(version))
     rules = (_switched_on, _in_sandbox) if settings.sandbox else RULES
     # darktable rewrites the file as it exits.
@@ -127,7 +129,7 @@ def _switched_on(setup: Setup) -> Obstacle | None:
 def _fast_enough(setup: Setup) -> Obstacle | None:
     log, word = setup.answer.transcript, setup.word
     accepted = log and log.opencl_available and word and word.text and not word.cause
-    if accepted and setup.release <= (4, 2) and setup.settings.switch("opencl", True):
+    if accepted and setup.release <= (4, 2) and setup.settings.switch("opencl", setup.case.live):
         rule = "darktable timed the device, found it slow, and switched OpenCL off."
         return Obstacle(rule, settings=("opencl=TRUE", NO_TIMING))
     return None
@@ -181,6 +183,9 @@ def _device_switch(setup: Setup) -> Obstacle | None:
         rule, note = _disabled_when_new(setup) or "Its driver is blacklisted." * (cause == "blacklist"), ""
     if not rule:
         return None
+    if setup.pasted_log and not setup.answer.version:  # the key differs between the releases that it may be
+        change = "With darktable closed, set field 8 of the device's cldevice_ line in darktablerc to 0."
+        return Obstacle("The device is saved as disabled.", change, note)
     enabled = " ".join((*fields[:index], "0", *fields[index + 1 :])) if len(fields) > index else default
     timed = setup.release <= (4, 2) and setup.device.is_cpu
     return Obstacle(rule, note=note, settings=(f"{key}={enabled}", *[NO_TIMING] * timed))

@@ -39,7 +39,7 @@ def ask(interview: Interview) -> Answer:
         # A device that it uses under a name that we do not know could be any of ours.
         silent = {} if used else {device.id: Word(False) for device in case.snapshot.devices}
         return Answer(version, silent | words, transcript, used)
-    if output.ending == "failed" and "[opencl_init]" in output.text:
+    if output.ending in ("failed", "crashed") and "[opencl_init]" in output.text:
         overrun = case.first_loader is not None and len(case.first_loader.platforms) > MAX_PLATFORMS
         word = Word(
             False, f"darktable dies as it starts OpenCL: {output.reason}.", "" if overrun else "other"

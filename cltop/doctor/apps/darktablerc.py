@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from cltop.system.host import Host
 
@@ -48,13 +49,14 @@ def find_settings(host: Host) -> Settings:
     """Those of the installation that was used last."""
     if not host.system:
         return Settings()
-    folder = host.env.get("XDG_CONFIG_HOME") or host.env.get("LOCALAPPDATA") or f"{host.home}/.config"
+    usual = host.env.get("LOCALAPPDATA", "") if host.is_windows else f"{host.home}/.config"
+    folder = host.env.get("XDG_CONFIG_HOME") or usual
     places = {
         "Flatpak": (f"{host.home}/.var/app/{FLATPAK_ID}/config", flatpak_folders(host)),
         "Snap": (f"{host.home}/snap/darktable/current/.config", host.exists("/snap/darktable")),
         "": (folder, find_cltest(host)),
     }
-    paths = {sandbox: f"{place}/darktable/darktablerc" for sandbox, (place, _) in places.items()}
+    paths = {sandbox: str(Path(place, "darktable", "darktablerc")) for sandbox, (place, _) in places.items()}
     # Settings outlive their program, so they count alone only where no installation is known.
     known = [sandbox for sandbox, (_, installed) in places.items() if installed]
     sandbox = max(known or [*reversed(paths)], key=lambda sandbox: host.modified(paths[sandbox]))

@@ -1,6 +1,7 @@
 """Whether ffmpeg's OpenCL filters run on a device. Jellyfin tone-maps with them."""
 
 import re
+from collections.abc import Iterator
 
 from cltop.doctor.apps.answer import Answer, Word
 from cltop.doctor.apps.interview import Interview
@@ -16,6 +17,7 @@ from cltop.doctor.apps.verdict import (
 )
 from cltop.doctor.case import log_tail
 from cltop.model import Verdict
+from cltop.system.pci import INTEL
 
 JELLYFIN = "/usr/lib/jellyfin-ffmpeg/ffmpeg"
 FILTER = "avgblur_opencl"
@@ -63,7 +65,7 @@ def _blur(interview: Interview, program: str, place: tuple[int, int]) -> Word | 
     )
     if output.ending == "stopped":
         return None
-    if output.ending == "failed":
+    if output.ending != "done":
         first = log_tail(output.text, 1000)[:1]
         said = re.sub(r"^(\[[^]]* @ \w+\] )+", "", first[0]) if first else output.reason
         return Word(False, f"ffmpeg could not run {FILTER} on it: {said}", "other")
@@ -74,7 +76,18 @@ def _blur(interview: Interview, program: str, place: tuple[int, int]) -> Word | 
 
 
 def verdict(candidate: Candidate) -> Verdict:
-    return judge("ffmpeg", candidate.answer.version, candidate, RULES)
+    return judge("ffmpeg", candidate.answer.version, candidate, RULES, _notes(candidate))
+
+
+def _notes(candidate: Candidate) -> Iterator[str]:
+    device = candidate.device
+    intel = device.kind == "GPU" and device.number("CL_DEVICE_VENDOR_ID") == INTEL and device.extensions
+    if (
+        intel
+        and "cl_intel_va_api_media_sharing" not in device.extensions
+        and candidate.case.host.system == "linux"
+    ):
+        yield "Jellyfin also needs cl_intel_va_api_media_sharing, which only Intel's own runtime has."
 
 
 RULES = (

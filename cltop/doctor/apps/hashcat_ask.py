@@ -34,6 +34,10 @@ def ask(interview: Interview) -> Answer:
     listing, choice = (read_output(output.text) for output in outputs)
     listed, chosen = (transcript_of(log, "hashcat") for log in (listing, choice))
     ids = [device.id for device in case.snapshot.devices]
+    if crash := next((output for output in outputs if output.ending == "crashed"), None):
+        return Answer(
+            version, dict.fromkeys(ids, Word(False, f"hashcat dies as it starts: {crash.reason}.", "other"))
+        )
     if chosen and chosen.opencl_available is False:
         said = " ".join(error.line for error in chosen.errors)
         return Answer(version, dict.fromkeys(ids, Word(False, f"hashcat says: {said}")), listed)
@@ -42,6 +46,7 @@ def ask(interview: Interview) -> Answer:
     known = twins(case, listing, case.is_visible_first)
     if listed and listed.lists_all and len(known) == len(listing.devices):
         words = {id: Word(False) for id in ids if id not in known} | words
-    remark = f"hashcat did not say whether it would use the device: {outputs[1].reason or 'it named none'}."
+    last = " ".join(error.line for error in chosen.errors[-1:]) if chosen else outputs[1].reason
+    remark = f"hashcat did not say whether it would use the device. {last}".strip()
     elsewhere = (*other_back_ends(chosen), *used_besides(choice, pairs)) if chosen else ()
     return Answer(version, words, listed, elsewhere, remark)

@@ -42,6 +42,7 @@ GPU_CAUSES = (
     drivers.own_driver_broken,
     vendors.intel_address_space,
     rusticl.not_enabled_for,
+    surroundings.limited,
     boards.board_without_platform,
     vendors.amd_polaris,
     vendors.intel_legacy,

@@ -19,6 +19,7 @@ SERVICES = {
     "emby": "emby-server",
     "plex": "plexmediaserver",
 }
+ENABLING = ("RUSTICL_ENABLE", "ROC_ENABLE_PRE_VEGA", "HSA_OVERRIDE_GFX_VERSION", "OverrideGpuAddressSpace")
 UNIT_FOLDERS = ("/etc/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system")
 
 
@@ -31,7 +32,21 @@ def other_accounts(case: Case) -> Iterator[Finding]:
     )
     for account in filter(host.has_account, SERVICES):
         unit = SERVICES[account]
-        held = host.groups_of(account) | _unit_groups(host, unit)
+        settings = _unit_settings(host, unit)
+        extra = re.findall(r"^(?:SupplementaryGroups|Group)=(.*)", settings, re.MULTILINE)
+        held = host.groups_of(account) | set(" ".join(extra).split())
+        if unseen := [name for name in ENABLING if host.env.get(name) and name not in settings]:
+            yield Finding(
+                code="service-variable",
+                severity="info",
+                message=f"The service {unit} does not get this shell's {' and '.join(unseen)}.",
+                evidence=tuple(f"{name}={host.env[name]}" for name in unseen),
+                fix=script(
+                    comment("If its GPU needs that, add under [Service] and restart it:"),
+                    *(comment(f"Environment={name}={host.env[name]}") for name in unseen),
+                    f"sudo systemctl edit {unit}",
+                ),
+            )
         if lacking := [group for group in groups if group not in held]:
             yield Finding(
                 code="service-account",
@@ -52,11 +67,10 @@ def other_accounts(case: Case) -> Iterator[Finding]:
         )
 
 
-def _unit_groups(host: Host, unit: str) -> set[str]:
+def _unit_settings(host: Host, unit: str) -> str:
     patterns = (f"{unit}.service", f"{unit}.service.d/*.conf")
     files = (file for folder in UNIT_FOLDERS for pattern in patterns for file in host.glob(folder, pattern))
-    text = "\n".join(map(host.value, files))
-    return set(" ".join(re.findall(r"^(?:SupplementaryGroups|Group)=(.*)", text, re.MULTILINE)).split())
+    return "\n".join(map(host.value, (*files, f"/etc/default/{unit}")))
 
 
 def stale_environment(case: Case) -> Iterator[Finding]:
@@ -65,7 +79,7 @@ def stale_environment(case: Case) -> Iterator[Finding]:
     if unseen := [f"{name}={value}" for name, value in saved if name in VARIABLES and name not in host.env]:
         yield Finding(
             code="login-predates-change",
-            severity="info" if case.offers_gpu else "warning",
+            severity="warning" if case.missing_gpus or not case.devices else "info",
             message="/etc/environment sets a variable that this login lacks, perhaps because it is older.",
             evidence=tuple(unseen),
             fix=comment("Log out and in again, or reboot."),

@@ -156,7 +156,7 @@ def failed_device_checks(case: Case) -> Iterator[Finding]:
 def _check_findings(case: Case, platform: Platform, device: Device, excused: bool) -> Iterator[Finding]:
     """One finding for each way in which the device has failed its checks."""
     severity: Severity = "warning" if platform.bundled and case.devices else "error"
-    if ours := next((check for check in device.checks if check.cause == "internal"), None):
+    if not excused and (ours := next((check for check in device.checks if check.cause == "internal"), None)):
         problem = "could not be checked, because of a bug in cltop"
         yield _about(
             device, "internal-error", "warning", problem, (ours.reason, *log_tail(ours.log, 20)), OUR_BUG

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from cltop.doctor.case import Case
+from cltop.doctor.gpus import LIBRARIES, FittedGpu
 from cltop.doctor.shell import comment, script
-from cltop.model import Driver, Finding
+from cltop.model import Driver, Finding, Severity
 from cltop.system.host import Host
 from cltop.text import size
 
@@ -27,25 +28,33 @@ def pocl_cache(host: Host) -> str:
 
 def faults(case: Case) -> Iterator[Finding]:
     """Only where a driver fails: most need no folder, and live within the limits."""
-    for driver in case.snapshot.drivers if case.live else ():
-        if finding := excuse(case, driver):
-            yield finding
+    found = filter(None, (excuse(case, driver) for driver in case.snapshot.drivers))
+    # The bundled driver comes last, and repeats the fault at most.
+    yield from {finding.message: finding for finding in reversed(list(found))}.values()
 
 
 def excuse(case: Case, driver: Driver) -> Finding | None:
     """What in the surroundings explains that this driver crashes, offers nothing or builds nothing."""
     devices = [d for p in case.snapshot.platforms if p.driver == driver.file for d in p.devices]
-    broken = driver.broken and not driver.fault and driver.status != "internal-error"
-    fails = broken or any(check.status == "failed" and not check.cause for d in devices for check in d.checks)
-    if not case.live or (devices and not fails) or (driver.broken and not broken):
-        return None
     is_pocl = driver.bundled or "pocl" in driver.library
-    return (_folder(case, driver, is_pocl) if fails or is_pocl else None) or (
-        _limit(case) if fails or is_pocl or case.missing_gpus else None
+    # PoCL always has the processor to offer.
+    fails = (
+        driver.broken
+        or (is_pocl and not devices)
+        or any(c.status == "failed" for d in devices for c in d.checks)
     )
+    if not case.live or driver.fault or not fails:
+        return None
+    severity: Severity = "warning" if driver.bundled and case.devices else "error"
+    return _folder(case, driver, is_pocl, severity) or _limit(case, severity)
 
 
-def _folder(case: Case, driver: Driver, is_pocl: bool) -> Finding | None:
+def limited(case: Case, gpu: FittedGpu) -> Finding | None:
+    has_driver = gpu.vendor in LIBRARIES and case.driver_named(LIBRARIES[gpu.vendor])
+    return _limit(case, case.missing_gpu_severity) if has_driver else None
+
+
+def _folder(case: Case, driver: Driver, is_pocl: bool, severity: Severity) -> Finding | None:
     host = case.host
     temporary = ("TMPDIR", host.env.get("TMPDIR") or "/tmp")
     variable, folder = ("POCL_CACHE_DIR", pocl_cache(host)) if is_pocl else temporary
@@ -55,7 +64,7 @@ def _folder(case: Case, driver: Driver, is_pocl: bool) -> Finding | None:
         return None
     return Finding(
         code="cache-folder",
-        severity="warning" if driver.bundled and case.devices else "error",
+        severity=severity,
         message=f"{'PoCL' if is_pocl else 'ROCm'} builds its kernels in {folder}, which {fault}.",
         evidence=("The driver is not at fault.",),
         fix=script(
@@ -65,7 +74,7 @@ def _folder(case: Case, driver: Driver, is_pocl: bool) -> Finding | None:
     )
 
 
-def _limit(case: Case) -> Finding | None:
+def _limit(case: Case, severity: Severity) -> Finding | None:
     limits = dict(re.findall(r"^Max (.+?) +(\d+) ", case.host.value("/proc/self/limits"), re.MULTILINE))
     low = {
         name: int(limits[name]) for name, (_, least) in LIMITS.items() if int(limits.get(name, least)) < least
@@ -74,7 +83,7 @@ def _limit(case: Case) -> Finding | None:
         return None
     return Finding(
         code="process-limit",
-        severity="warning",
+        severity=severity,
         message=f"A driver fails, most likely because this process is limited in its {' and '.join(low)}.",
         evidence=tuple(f"Limit on {name}: {size(n) if n >= 1 << 20 else n}" for name, n in low.items()),
         fix=script(

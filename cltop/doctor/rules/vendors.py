@@ -113,7 +113,10 @@ def no_platform_offers(case: Case, gpu: FittedGpu) -> Finding:
     if own:
         fix, packaged = comment(f"Check that this GPU is supported by {own.file}, and update it."), False
     elif gpu.kernel_driver in ("nouveau", "radeon"):  # the vendors' runtimes need other kernel drivers
-        fix, packaged = comment(f"The {gpu.vendor} runtime does not work on {gpu.kernel_driver}."), False
+        fix, packaged = (
+            comment(f"The {gpu.vendor} runtime needs its own kernel driver in place of {gpu.kernel_driver}."),
+            False,
+        )
     elif gpu.vendor == "NVIDIA" and case.host.container_mark:  # the host's runtime mounts the libraries
         fix = comment(f"Start the container with: {CONTAINER_OPTIONS['NVIDIA']}")
     # One driver is enough: two would offer the GPU twice.
