@@ -6,6 +6,7 @@ Needs tmux, the DejaVu fonts and two OpenCL devices, and takes a few minutes.
 """
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -37,7 +38,7 @@ def tour(terminal: Terminal) -> None:
         for key in keys.split():
             terminal.keys(key)
             time.sleep(0.2)
-        terminal.wait_for(until, seconds=120)
+        terminal.wait_for(until, seconds=600)
 
     def picture(name: str, size: tuple[int, int] = SIZE) -> None:
         terminal.resize(*size)
@@ -45,33 +46,42 @@ def tour(terminal: Terminal) -> None:
         draw(terminal.screen("-e", "-N"), size, HERE / f"{name}.png")
 
     terminal.wait_for("System loader")
-    press("Tab j j j j", "CL_DEVICE_MAX_COMPUTE_UNITS")
-    picture("info")
-    press("4", "Long loop")
+    press("4", "darktable")
+    while "Still examining" in " ".join(terminal.screen().split()):
+        time.sleep(0.5)
     picture("doctor")
-
-    press("b", "Double precision")
-    press("", "Half precision")
+    press("b", "Cancel")  # the root is selected, so this measures every device
+    press("", "b Run")
+    press("p Tab j j j j", "CL_DEVICE_MAX_COMPUTE_UNITS")
+    picture("info")
+    press("2 h", "Peak figures")
     picture("benchmark")
-    press("", "b Run")
-    press("G " + "k " * 31)
-    picture("memory")
-    press("v b", "Cancel")
-    press("3", "Load")
-    press("", "b Run")
-    time.sleep(5)
-    picture("monitor")
-    press("2", "stand-in")
-    picture("pipeline")
-
-    # The last device against the first, in the light theme.
-    press("v h G k b", "Cancel")
-    press("", "b Run")
-    press("d 5", "Other devices")
-    press("Tab G Enter", "B's speed")
-    picture("compare-light")
-    press("d 2 g")
     picture("small", SMALL)
+    terminal.resize(*SIZE)
+    press("Tab G", "")
+    picture("memory")
+
+    press("h v b", "Cancel")
+    press("", "b Run")
+    picture("pipeline")
+    time.sleep(5)
+    press("3", "Load")
+    picture("monitor")
+    press("2 v b", "Burn")
+    press("C-u 3 0 s Enter", "Cancel")
+    press("", "b Run")
+    picture("burn")
+    time.sleep(8)
+    press("1 g", "This machine")
+    picture("overview")
+
+    # The first device against the last, in the light theme.
+    press("p d 5", "Other devices")
+    press("Tab", "")
+    while not re.search(r"│ \d+:\d+ ", terminal.screen().partition("v shows")[2]):  # in the pane of detail
+        press("j")
+    press("Enter", "What changed")
+    picture("compare-light")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from cltop.tui.keys import explained_keys
 from cltop.tui.orderly import OrderlyApp
 from cltop.tui.source import Source
 from cltop.tui.state import State
-from cltop.tui.tabs.base import BaseTab
+from cltop.tui.tabs.base import BaseTab, SheetTab
 from cltop.tui.themes import DARK, LIGHT
 from cltop.tui.widgets.bars import KeyBar, TabBar
 from cltop.tui.widgets.device_tree import DeviceTree
@@ -103,13 +103,19 @@ class Dashboard(OrderlyApp):
         self._files = [source for file in files for source in self.state.open(*file)]
         self.tab: BaseTab | None = None
         self._panes: dict[str, BaseTab] = {}
-        self._views: dict[str, str] = {}  # the one that each tab showed last
+        self._last_views: dict[Source | None, dict[str, str]] = {}
         self._tree = DeviceTree(self.state)
         self._strip = RunStrip(self.state)
         self._tab_bar = TabBar()
         self._tab_area = Vertical(self._tab_bar)
         self._outdated: set[Source] = set()
         self._pastes = 0
+
+    @property
+    def _views(self) -> dict[str, str]:
+        """The view that each tab showed last. Live machines share theirs; each file has its own."""
+        source = self.state.source
+        return self._last_views.setdefault(None if source.can("probe") else source, {})
 
     def get_default_screen(self) -> Backdrop:
         return Backdrop(id="_default")
@@ -148,9 +154,11 @@ class Dashboard(OrderlyApp):
             self._strip.show()
             self.tab.sampled()
 
-    def _redraw(self) -> None:
+    async def _redraw(self) -> None:
         outdated, self._outdated = self._outdated, set()
         self._tree.redraw()
+        if self.tab and self.tab is not self._panes.get(self._views.get(self.tab.TAB, "")):
+            await self.action_open_tab(self.tab.TAB)
         if self.state.source in outdated or (self.tab and self.tab.TAB == "compare"):
             self._strip.show()
             self._show_tab()
@@ -216,9 +224,10 @@ class Dashboard(OrderlyApp):
 
     async def action_open_view(self, view: str) -> BaseTab:
         pane = await self._pane(view)
+        self._views[pane.TAB] = view
         if pane is not self.tab:
             focus_follows = self._tab_area.has_focus_within
-            self.tab, self._views[pane.TAB] = pane, view
+            self.tab = pane
             for each in self._panes.values():
                 each.display = each is pane
             self._show_tab()
@@ -236,7 +245,9 @@ class Dashboard(OrderlyApp):
     async def action_next_view(self) -> None:
         if self.tab:
             views = VIEWS[self.tab.TAB]
-            await self.action_open_view(views[(views.index(self._views[self.tab.TAB]) + 1) % len(views)])
+            await self.action_open_view(
+                views[(views.index(self._views.get(self.tab.TAB, views[0])) + 1) % len(views)]
+            )
 
     async def action_run(self) -> None:
         if self.tab:
@@ -293,6 +304,7 @@ class Dashboard(OrderlyApp):
 
         sections: list[tuple[str, type[DOMNode]]]
         sections = [("Everywhere", type(self)), ("Moving", Sheet), ("The tree", DeviceTree)]
+        sections += [("Every tab", SheetTab)]
         sections += [(tab.title(), type(await self._pane(view))) for tab in VIEWS for view in VIEWS[tab]]
         self.push_screen(help_page(self, sections))
 

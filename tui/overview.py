@@ -15,6 +15,7 @@ from cltop.present.blocks import Bar, Cell, Column, Table, TableRow, Toned
 from cltop.present.diagnosis import health, worst_finding
 from cltop.present.drawing import draw_columns
 from cltop.present.layout import lay_out
+from cltop.present.properties import summary
 from cltop.present.readings import CLOCK, LOAD, MEMORY, POWER, TEMPERATURE, Gauge, throttling
 from cltop.present.results import headline_figures
 from cltop.present.scorecard import VERDICTS, headline_table, peak_tests
@@ -28,7 +29,7 @@ from cltop.tui.widgets.sheet import GAP, Entry, prose
 CARD_LINES = 5  # with the gap beneath it
 LEAST_PLOT, TALLEST_PLOT = 4, 9
 WIDE = 90  # from here on, a row holds everything and a plot has the gauges beside it
-SIDE = 46
+SIDE, TABLE_WIDTH = 46, 64
 DETAIL_LINES = 5
 HINT = "Not measured yet: b runs the benchmark"
 MARKS: dict[str, Toned] = {
@@ -95,8 +96,9 @@ def overview_entries(source: Source, devices: Sequence[Device], width: int, heig
 
 def no_device_entries(finding: Finding) -> list[Entry]:
     """The first screen of a machine with no driver."""
-    fix = [GAP, prose(finding.fix, cells.GOOD)] if finding.fix else []
-    return [Entry(partial(_finding, finding, ""), tall=True), *fix, GAP]
+    cause = Entry(partial(_finding, finding, ""), finding.code, copy=finding.fix, tall=True)
+    fix = [prose(finding.fix, cells.GOOD), GAP] if finding.fix else []
+    return [cause, GAP, *fix, prose("No OpenCL device was found. 4 shows all findings, and o opens a file.")]
 
 
 def _glance(source: Source, device: Device, has_twin: bool) -> Glance:
@@ -152,8 +154,9 @@ def _fixed(content: Content) -> Entry:
 
 def _card(glance: Glance, hint: str, width: int, height: int) -> Iterator[Entry]:
     yield Entry(partial(_title, glance), glance.device.key)
+    live = glance.now.load_percent is not None
     plot_height = min(height - CARD_LINES + 1, TALLEST_PLOT)
-    if glance.now.load_percent is None or plot_height < LEAST_PLOT + 1:
+    if not live or plot_height < LEAST_PLOT + 1:
         lines = _gauges(glance, width, spark=True)
     elif width < WIDE:
         lines = [*_plot(glance, width, plot_height - 1), *_gauges(glance, width, spark=False)]
@@ -163,13 +166,19 @@ def _card(glance: Glance, hint: str, width: int, height: int) -> Iterator[Entry]
         lines = [line + Content("   ") + beside for line, beside in zip(plot, side, strict=False)]
     lines += _last_run(glance, hint)
     if (spare := height - len(lines) - 2) >= LEAST_PLOT:
-        lines += _headlines(glance.device, width, spare)
+        lines += _headlines(glance.device, width, spare) or _facts(glance.device)[: spare * (not live)]
     yield from map(_fixed, lines)
 
 
 def _headlines(device: Device, width: int, height: int) -> list[Content]:
     table = headline_table(device, peak_tests(device)[:height])
-    return [Content("  ") + toned(line.parts) for line in lay_out([table], width - 2)][:height]
+    return [Content("  ") + toned(line.parts) for line in lay_out([table], min(width - 2, TABLE_WIDTH))][
+        :height
+    ]
+
+
+def _facts(device: Device) -> list[Content]:
+    return [left(f"  {row.label}", 17, MUTED) + text(row.value) for row in summary(device)]
 
 
 def _title(glance: Glance, width: int) -> Content:

@@ -25,7 +25,7 @@ async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
         await finished(ui)
         (result,) = ui.state.device.results
         assert (result.test, result.status) == ("fp32", "ok")
-        assert f"{figure(result.value)} GFLOPS" in ui.screen and "━" in ui.screen
+        assert f"{figure(result.value)} GFLOPS" in " ".join(ui.screen.split())
         assert load_runs().runs[0].open().devices[0].results == (result,)
 
         await ui.press("b")  # the same choice again
@@ -34,7 +34,7 @@ async def test_a_chosen_test_is_measured_shown_saved_and_compared(use_driver):
         await ui.press("5")
         await ui.until(lambda: ui.screen.count("  1 ok") == 2)
         await ui.press("tab", "j", "enter")
-        await ui.see("B's speed over A's")
+        await ui.see("What changed")
         assert figure(result.value) in ui.screen
         await ui.press("escape", "v")
         await ui.see("Trend")

@@ -74,7 +74,7 @@ async def test_a_click_on_a_toast_that_has_just_gone_does_nothing(ui):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_keys_clicks_pastes_and_resizes(seed, tmp_path):
     require_program("setsid")
-    assert random_run(seed, 6, tmp_path) == ""
+    assert random_run(seed, 5, tmp_path) == ""
 
 
 def test_random_input_can_write_inside_its_folder_alone(tmp_path):

@@ -1,7 +1,10 @@
 """Several live machines as several roots."""
 
+import pytest
+
 from cltop.errors import HostError
 from support.dashboard import dashboard
+from support.fake_driver import fake_driver
 from support.made_up_machine import MadeUpMachine, cards
 from support.snapshots import result
 
@@ -58,3 +61,24 @@ async def test_a_lost_host_keeps_its_devices_but_shows_no_stale_reading():
         machine.error = HostError("node0", "link lost", "Broken pipe")
         await ui.see("Broken pipe")
         assert "Radeon RX 6900 XT" in ui.screen and "darktable" not in ui.screen
+
+
+@pytest.mark.slow
+async def test_a_host_behind_a_real_sshd_has_every_tab(monkeypatch, tmp_path):
+    from cltop.machine.ssh import SshMachine
+    from support.sshd import Sshd
+
+    (tmp_path / "sshd").mkdir()
+    with Sshd(tmp_path / "sshd") as sshd:
+        monkeypatch.setenv("PATH", sshd.path)
+        sshd.add("far", OCL_ICD_VENDORS=fake_driver(tmp_path, properties={"CL_DEVICE_NAME": "Far card"}))
+        async with dashboard(machines=[SshMachine("far")]) as ui:
+            await ui.see("0:0 Far card")
+            await ui.until(lambda: ui.state.source.reading(ui.state.device))
+            await ui.burst("t", "a", "a", "space", "u", "enter")
+            await ui.until(lambda: ui.state.source.saved_runs)
+            assert "wrong" in ui.screen  # the test driver's kernels do nothing
+            await ui.press("4")
+            await ui.until(lambda: ui.state.device.checks)
+            await ui.press("5")
+            await ui.see("1 wrong")

@@ -86,11 +86,21 @@ async def test_a_file_has_the_same_overview_without_the_live_parts():
         assert "Load" not in ui.screen and "Not measured" not in ui.screen
 
 
+async def test_a_log_opens_on_its_pipeline_and_the_machine_keeps_its_own_view():
+    log = cards(1)
+    log = log.with_results(log.devices[0], [result(5.0, "pipeline", "total", "ms", tool="darktable")])
+    async with dashboard(("log", [log]), machines=[MadeUpMachine(cards(1))]) as ui:
+        for key, title in (("2", "Photo pipeline"), ("s", "Peak figures"), ("s", "Photo pipeline")):
+            await ui.press(key)
+            await ui.see(f"─ {title}")
+
+
 async def test_with_no_driver_the_first_screen_says_how_to_get_one():
     finding = Finding(code="no-driver", severity="error", message="No driver.", fix="Step one\nStep two")
     async with dashboard(machines=[MadeUpMachine(Snapshot(), findings=(finding,))], size=SMALL) as ui:
         await ui.see("Step two")
-        assert "✗ No driver." in ui.screen
+        await ui.press("y")
+        assert "✗ No driver." in ui.screen and ui.app.clipboard == finding.fix
 
 
 async def test_the_saved_run_shows_until_a_new_one_and_an_early_headline_at_once(tmp_path):

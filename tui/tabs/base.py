@@ -57,7 +57,7 @@ class SheetTab(BaseTab):
 
     EXPLAINS_UNASKED = True  # otherwise a short screen has the pane of detail only with the focus
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "copy", "Copy", tooltip="Copy the row, or the doctor's fix; in any tab")
+        Binding("y", "copy", "Copy", tooltip="Copy the row, or the doctor's fix")
     ]
 
     def __init__(self, state: State) -> None:

@@ -24,9 +24,7 @@ class DoctorTab(SheetTab):
         source = self.state.source
         source.examine()
         if source.examination in ("under way", "whole"):
-            verdict, *_ = display.headline(source.snapshot)
-            busy = [prose("Still examining…"), GAP] * (source.examination == "under way")
-            self.fill("Doctor", [prose(verdict, "bold"), GAP, *self._entries(source.snapshot), *busy])
+            self.fill("Doctor", self._entries(source.snapshot))
         elif source.trouble:
             self.explain("Doctor", source.complaint)
         elif source.probing:
@@ -37,6 +35,11 @@ class DoctorTab(SheetTab):
             self.explain("Doctor", "Examining…")
 
     def _entries(self, snapshot: Snapshot) -> Iterator[Entry]:
+        verdict, *causes = display.headline(snapshot)
+        yield prose(verdict + " Still examining…" * (self.state.source.examination == "under way"), "bold")
+        first = [finding.message for finding in snapshot.findings[:1]]  # it follows at once
+        yield from (prose(cause, "") for cause in causes if not any(words in cause for words in first))
+        yield GAP
         if snapshot.findings:
             yield heading("Findings", "y copies the fix")
             yield from (_finding(number, finding) for number, finding in enumerate(snapshot.findings))

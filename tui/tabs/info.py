@@ -1,5 +1,6 @@
 """The Info tab: the overview of a machine or a platform; a device's summary, then every property."""
 
+import dataclasses
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
@@ -76,11 +77,17 @@ class InfoTab(SheetTab):
             lost = [prose(source.complaint, BAD), GAP] if source.trouble else []
             return [*lost, *self._overview(self.screen.size.height - 3 * len(notes + lost), width), *notes]
         finding = None if source.probing or source.trouble else worst_finding(source.snapshot)
-        return [*(no_device_entries(finding) if finding else ()), prose(self.why_no_device()), *notes]
+        return [*(no_device_entries(finding) if finding else [prose(self.why_no_device())]), *notes]
 
     def _overview(self, screen_height: int, width: int) -> list[Entry]:
         room = screen_height - FRAME_LINES - STRIP_LINES * bool(self.state.source.activity)
         return overview_entries(self.state.source, self.state.devices, width, room)
+
+    def _platforms_devices(self, width: int) -> Iterator[Entry]:
+        """With details, as the properties have: a pane that came and went would cost a layout."""
+        hint = partial(text, "Enter shows this device's properties. The platform's are below.", MUTED)
+        for entry in self._overview(self.screen.size.height * 2 // 3, width):
+            yield dataclasses.replace(entry, detail=hint) if entry.detail is Content else entry
 
     def _show_properties(self, item: Platform | Device | Loader) -> None:
         title = "System loader: what applications see" if isinstance(item, Loader) else item.name
@@ -90,12 +97,8 @@ class InfoTab(SheetTab):
             nothing = prose(f"No property matches “{wanted}”. Esc clears the filter.")
             self.fill(title, _sections(found) if found else [nothing])
             return
-        devices = Entry(GAP.draw, unfold=partial(self._overview, self.screen.size.height * 2 // 3))
-        above = (
-            [devices, GAP]
-            if self._in_overview
-            else [prose(note, DOUBT) for note in self.state.snapshot.notes]
-        )
+        notes = [prose(note, DOUBT) for note in self.state.snapshot.notes]
+        above = [Entry(GAP.draw, unfold=self._platforms_devices)] if self._in_overview else notes
         self.fill(title, [*above, *_sections([*self._summary(item), *rows(item)])])
 
     def select_highlighted(self) -> None:

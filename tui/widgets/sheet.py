@@ -78,7 +78,7 @@ class Sheet(ScrollView, can_focus=True):
         self._drawn: dict[int, list[Strip]] = {}
         self._on_screen: dict[int, Strip] = {}
         self._title = Content()
-        self._size_shown = Size()
+        self._room = Size()
         # A run replaces all rows to add one, and painting the rest anew would take time from its kernels.
         self._paint_resting = lru_cache(PAINTED_ROWS)(
             lambda words, spans, width: self._paint(Content(words, list(spans)), width, self.visual_style)
@@ -220,8 +220,9 @@ class Sheet(ScrollView, can_focus=True):
                     self.action_choose()
 
     def on_resize(self) -> None:
-        if self.size.area and self.size != self._size_shown:
-            self._size_shown = self.size
+        room = Size(self.scrollable_content_region.width, self.screen.size.height)  # what rows may depend on
+        if self.size.area and room != self._room:
+            self._room = room
             self.show(self._given)
             self._reveal_cursor()
 
