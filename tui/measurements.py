@@ -127,6 +127,8 @@ class Measurements:
                 )
         source.saved_runs += 1
         self._assess()
+        if event.trouble:
+            self._app.notify(plain(event.trouble), title="Cut short", severity="error", timeout=20)
         if event.unsaved:
             self._app.notify(plain(event.unsaved), title="Not saved", severity="warning", timeout=20)
 

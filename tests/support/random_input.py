@@ -129,7 +129,7 @@ def _act(session, chance):
         case 4:  # the wheel, a drag, and half a click
             session.send(mouse(chance.choice([64, 65, 0, 32, 35, 2]), chance.choice("MMm")))
         case 5:
-            whole = chance.choice(FILES).read_text(errors="replace")
+            whole = chance.choice(FILES).read_text("utf-8", errors="replace")
             pasted = chance.choice([whole, whole[: chance.randrange(len(whole))], chance.choice(PASTES)])
             session.send(f"\x1b[200~{pasted}\x1b[201~")
         case 6:

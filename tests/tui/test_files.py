@@ -83,15 +83,15 @@ async def test_export_writes_each_format_and_asks_before_replacing(tmp_path):
         for name in ("out.json", "out.csv", "out.md"):
             await ui.answer_prompt("e", tmp_path / name)
             await ui.until((tmp_path / name).exists)
-            assert "Alpha" in (tmp_path / name).read_text()
-        assert json.loads((tmp_path / "out.json").read_text())["format"] == "cltop"
+            assert "Alpha" in (tmp_path / name).read_text("utf-8")
+        assert json.loads((tmp_path / "out.json").read_text("utf-8"))["format"] == "cltop"
 
         kept = tmp_path / "kept.md"
         kept.write_text("mine")
         await ui.answer_prompt("e", kept)
-        assert "kept.md exists" in ui.screen and kept.read_text() == "mine"
+        assert "kept.md exists" in ui.screen and kept.read_text("utf-8") == "mine"
         await ui.press("enter")
-        await ui.until(lambda: "Alpha" in kept.read_text())
+        await ui.until(lambda: "Alpha" in kept.read_text("utf-8"))
 
         await ui.answer_prompt("e", tmp_path / "out.xls")
         await ui.until(lambda: ".json, .csv or .md" in ui.toasts)

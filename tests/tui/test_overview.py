@@ -82,7 +82,7 @@ async def test_a_file_has_the_same_overview_without_the_live_parts():
     snapshot = cards(2)
     async with dashboard(("saved", [snapshot.with_results(snapshot.devices[1], FIGURES)])) as ui:
         await ui.see("22.4 TFLOPS")
-        assert ui.screen.count("Radeon RX 6900 XT") == 2
+        assert ui.screen.count("· AMD APP · GPU") == 2 and "Compute units" in ui.screen
         assert "Load" not in ui.screen and "Not measured" not in ui.screen
 
 
@@ -112,7 +112,7 @@ async def test_the_saved_run_shows_until_a_new_one_and_an_early_headline_at_once
         assert "22,400" in ui.screen
         await ui.answer_prompt("e", tmp_path / "out.json")
         await ui.until((tmp_path / "out.json").exists)
-        assert "saved ones" in json.loads((tmp_path / "out.json").read_text())["notes"][0]
+        assert "saved ones" in json.loads((tmp_path / "out.json").read_text("utf-8"))["notes"][0]
 
         await ui.press("b")
         assert "22,400" not in ui.screen and "Saved" not in ui.screen
