@@ -34,7 +34,8 @@ def measure(rounds: int, folder: str) -> tuple[Rounds, dict[str, Rounds]]:
         for variant, time in zip(SWEEP, times, strict=True):
             native[variant].append(float(time))
         env = os.environ | {"XDG_DATA_HOME": folder}
-        for device in snapshot_json.loads(subprocess.check_output(BENCH, env=env, text=True)).devices:
+        done = subprocess.run(BENCH, env=env, capture_output=True, text=True, check=True)
+        for device in snapshot_json.loads(done.stdout).devices:
             for row in device.results:
                 drivers[device.text("CL_DRIVER_VERSION")][row.variant].append(row.value or float("inf"))
     return native, drivers

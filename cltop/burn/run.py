@@ -97,7 +97,8 @@ class _Burner:
                     if time.monotonic() >= due:
                         self.so_far, due = ledger.summary(), time.monotonic() + EVENT_SECONDS / 2
         except ChildFailed as failure:
-            return concluded(replace(ledger.summary(), lost=failure.account))
+            traceback = failure.log if failure.internal else ""
+            return concluded(replace(ledger.summary(), lost=failure.account, traceback=traceback))
         except Cancelled:
             if self._too_hot is None:
                 return concluded(ledger.summary(), "cancelled")

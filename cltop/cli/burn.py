@@ -30,6 +30,7 @@ from .common import (
     device_option,
     json_option,
     memory_limit_option,
+    own_up,
     pick_devices,
     warn,
 )
@@ -81,13 +82,13 @@ def command(
         with closing(events):
             for machine, event in events:
                 if isinstance(event, HostError):
-                    raise event
-                if isinstance(event, Finished):
+                    warn(str(event))
+                elif isinstance(event, Finished):
                     finished[machine] = event
                 else:
                     watch.show(machine, event)
-    burns = [burn for m in chosen for burn in _report(m, finished[m], chosen[m], as_json)]
-    raise SystemExit(_exit_status(burns))
+    burns = [burn for m in chosen if m in finished for burn in _report(m, finished[m], chosen[m], as_json)]
+    raise SystemExit(_exit_status(burns) if len(finished) == len(chosen) else 2)
 
 
 def _title(machine: Machine, device: Device) -> str:
@@ -101,8 +102,11 @@ def _report(machine: Machine, end: Finished, devices: Sequence[Device], as_json:
     for device in () if as_json else snapshot.devices:
         say_blocks([Heading(_title(machine, device), snapshot.platform_of(device).name)])
         say_blocks([*(burn_blocks(device.burn) if device.burn else [Prose("No answer.")]), Prose()], indent=2)
-    if end.unsaved or end.path:
-        warn(end.unsaved or f"saved as {end.path}; `cltop open` plots it")
+    for traceback in {device.burn.traceback for device in snapshot.devices if device.burn} - {""}:
+        own_up(traceback)
+    saved = end.path and f"saved as {end.path}; `cltop open` plots it"
+    for message in filter(None, (end.trouble, end.unsaved or saved)):
+        warn(message)
     return [device.burn for device in snapshot.devices]
 
 

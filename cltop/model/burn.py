@@ -1,13 +1,14 @@
 """What a burn-in found: its verdict, its errors and its trace."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 # "interrupted" is a run that was saved on its way and never ended: cltop or the machine stopped.
 BurnVerdict = Literal["running", "passed", "slowed", "failed", "overheated", "cancelled", "interrupted"]
 Pattern = Literal["moving-inversions", "own-address", "random"]
 BurnTest = Literal["arithmetic", Pattern]
+Amount = Annotated[float, Meta(ge=-1e12, le=1e12)]  # beyond it, a file is damaged
 SlowdownCause = Literal["heat", "power", "hardware", "clock", "busy", "unknown"]
 
 
@@ -33,29 +34,30 @@ class Slowdown(Struct, frozen=True, kw_only=True):
 class TracePoint(Struct, frozen=True, kw_only=True):
     """The stretch that ends at `seconds`: its highest temperature, and its means of the rest."""
 
-    seconds: float
-    gflops: float | None = None  # None while the memory was tested
-    gbps: float | None = None  # None during the arithmetic
-    clock_mhz: float | None = None
-    temperature_c: float | None = None
-    power_w: float | None = None
+    seconds: Amount
+    gflops: Amount | None = None  # None while the memory was tested
+    gbps: Amount | None = None  # None during the arithmetic
+    clock_mhz: Amount | None = None
+    temperature_c: Amount | None = None
+    power_w: Amount | None = None
 
 
 class Burn(Struct, frozen=True, kw_only=True):
     verdict: BurnVerdict
     started: str = ""  # ISO 8601 with an offset
-    planned_seconds: float
-    seconds: float = 0  # under load
+    planned_seconds: Amount
+    seconds: Amount = 0  # under load
     launches: int = 0
     planted: int = 0  # errors that cltop planted and the checker found
     errors: int = 0
     faults: tuple[BurnFault, ...] = ()  # the first few
     lost: str = ""  # why the device stopped answering, or never began
+    traceback: str = ""  # where it was a bug in cltop that ended the run
     slowdown: Slowdown | None = None
-    gflops: float | None = None
-    gflops_per_watt: float | None = None
+    gflops: Amount | None = None
+    gflops_per_watt: Amount | None = None
     memory_bytes: int = 0  # that has been through every pattern
     memory_planned_bytes: int = 0
-    hottest_c: float | None = None
-    temperature_limit_c: float | None = None
+    hottest_c: Amount | None = None
+    temperature_limit_c: Amount | None = None
     trace: tuple[TracePoint, ...] = ()

@@ -108,6 +108,8 @@ def _failure_text(burn: Burn, so_far: str) -> str:
         sentences.append(f"{', '.join([_count(burn.errors, 'error'), *first])}.")
     if burn.lost:
         lost = f"device was lost after {so_far}" if burn.launches else "burn could not start"
+        if burn.traceback:
+            lost = f"burn broke off after {so_far}, through no fault of the device"
         sentences.append(f"{'The' if burn.errors else 'the'} {lost} ({burn.lost}).")
     return " ".join(sentences)
 

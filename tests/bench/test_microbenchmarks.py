@@ -74,3 +74,11 @@ def test_an_embedded_device_needs_the_extension_for_int64():
     lacks = BY_NAME["int64"].lacks
     assert "cles_khr_int64" in lacks(gpu(PROFILE="EMBEDDED_PROFILE"))
     assert not lacks(gpu(PROFILE="EMBEDDED_PROFILE", EXTENSIONS=["cles_khr_int64"])) and not lacks(gpu())
+
+
+@pytest.mark.slow
+def test_a_gpus_launch_shapes_are_right_too(use_driver, bench, sabotage):
+    use_driver("bundled")
+    sabotage("from cltop.model import Device; Device.is_cpu = False")
+    rows = bench("memory-latency", "atomics", quick=False, memory_limit=TINY)
+    assert sum(row.status == "ok" for row in rows.values()) == 8 + len(ATOMICS)

@@ -166,3 +166,17 @@ def test_it_stops_at_the_temperature_limit(use_driver, burn, monkeypatch):
     done = burn(LONG, until=warm_up, temperature_limit_c=75)
     assert (done.verdict, done.hottest_c) == ("overheated", 76) and done.trace
     assert verdict_text(done).startswith("Stopped at 76 °C, with a limit of 75 °C")
+
+
+@pytest.mark.slow
+def test_a_gpus_launch_shapes_are_right_too(faulty_driver, burn):
+    faulty_driver(prelude="from cltop.model import Device; Device.is_cpu = False")
+    done = burn(2)
+    assert done.verdict == "passed" and done.planted >= 3, verdict_text(done)
+
+
+@pytest.mark.slow
+def test_a_bug_of_ours_is_not_laid_on_the_device(faulty_driver, burn):
+    faulty_driver("if begun: {}['ours']")
+    done = burn(1)
+    assert "KeyError" in done.traceback and "through no fault of the device" in verdict_text(done)

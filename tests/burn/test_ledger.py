@@ -14,11 +14,12 @@ from cltop.burn.protocol import Stint
 from cltop.errors import InputError
 from cltop.formats.read import read_one
 from cltop.model import Reading
-from cltop.model.burn import Burn, BurnFault
-from cltop.present.burn import burn_blocks, span, verdict_text
+from cltop.model.burn import Burn, BurnFault, TracePoint
+from cltop.present.burn import burn_blocks, curves, span, verdict_text
 from cltop.present.layout import as_text
 from cltop.store.burns import BurnLog, last_burn
 from cltop.store.history import load_runs
+from cltop.tui.widgets.plot import PlotLine, plots
 from support.snapshots import gpu, machine
 
 GIB = 1 << 30
@@ -164,3 +165,12 @@ def test_a_duration_reads_as_it_is_written(seconds):
 def test_a_drivers_last_words_stay_text():
     lost = Burn(verdict="failed", planned_seconds=1, lost="\x1b[2Jgone")
     assert "\x1b" not in "".join(as_text(burn_blocks(lost), 80))
+
+
+@given(st.lists(st.tuples(*[st.floats(-1e12, 1e12)] * 3), max_size=5), st.floats(-1e12, 1e12))
+def test_whatever_a_file_holds_can_be_drawn(points, seconds):
+    trace = tuple(TracePoint(seconds=at, gflops=gflops, power_w=watts) for at, gflops, watts in points)
+    burn = Burn(verdict="passed", planned_seconds=seconds, seconds=seconds, trace=trace)
+    assert all(len(line) <= 80 for line in as_text(burn_blocks(burn), 80))
+    lines = [PlotLine(*course) for course in curves(burn)]
+    assert len(list(plots(lines, 60, 20, start=0, end=seconds))) <= 20

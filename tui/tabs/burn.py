@@ -109,8 +109,9 @@ class BurnTab(SheetTab):
         if isinstance(event, Burning):
             self._burns[source, event.device.key] = event.burn
             activity.fraction = max(activity.fraction, event.burn.seconds / event.burn.planned_seconds)
-        elif event.unsaved:
-            self.app.notify(plain(event.unsaved), title="Not saved", severity="warning", timeout=20)
+        else:
+            for message in filter(None, (event.trouble, event.unsaved)):
+                self.app.notify(plain(message), severity="warning", timeout=20)
         self.state.changed()
 
 

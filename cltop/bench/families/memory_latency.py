@@ -22,7 +22,7 @@ TEMPLATE = Template(("memory_latency",), (("STEPS(s)", " ".join("s" * UNROLL)),)
 MULTIPLIERS = (0x9E3779B1, 0x2C9277B5)  # as in the kernel
 EFFORT = Effort(0.006, LONGEST_LAUNCH, sampling=0.02)
 LINKS_PER_ITEM = 64
-LINK_LAUNCH_SECONDS, LONGEST_LINKING_SECONDS = 0.02, 1.5
+LINK_LAUNCH_SECONDS, LONGEST_LINKING_SECONDS = 0.02, 3
 TRIAL_LAUNCHES = 4  # of one size, before the fastest is believed: others may compile, or touch new pages
 LARGEST_CACHE = 128 << 20
 
