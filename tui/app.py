@@ -18,6 +18,7 @@ from textual.screen import Screen
 from cltop.machine.base import Machine
 from cltop.model import Snapshot
 from cltop.text import plain
+from cltop.tui.job import Job
 from cltop.tui.keys import explained_keys
 from cltop.tui.orderly import OrderlyApp
 from cltop.tui.source import Source
@@ -110,6 +111,7 @@ class Dashboard(OrderlyApp):
         self._tab_area = Vertical(self._tab_bar)
         self._outdated: set[Source] = set()
         self._pastes = 0
+        self.bugs: list[Exception] = []
 
     @property
     def _views(self) -> dict[str, str]:
@@ -144,6 +146,16 @@ class Dashboard(OrderlyApp):
         """Toasts quote drivers and files, so they never read markup."""
         options["markup"] = False
         super().notify(message, **options)
+
+    def on_job_broke(self, event: Job.Broke) -> None:
+        self.bugs.append(event.error)
+        words = plain(f"{event.error!r}. Its traceback is printed when you quit.")
+        self.notify(words, title="A bug in cltop", severity="error", timeout=20)
+
+    def _fatal_error(self) -> None:
+        """The command reports it as any bug. Textual would print every local variable, files' texts too."""
+        self.bugs[:0] = [self._exception] if self._exception else []
+        self.panic()
 
     def on_source_changed(self, event: Source.Changed) -> None:
         if not event.readings_only:
@@ -197,9 +209,8 @@ class Dashboard(OrderlyApp):
             case "next_view":
                 return self.tab is not None and len(VIEWS[self.tab.TAB]) > 1
             case "properties":
-                return bool(state.device) and not (
-                    state.selected is state.device and self.tab is self._panes.get("info")
-                )
+                on_show = state.selected is state.device and self.tab is self._panes.get("info")
+                return bool(state.device) and not on_show
             case "filter":
                 return bool(state.selected or state.device)
             case "switch":

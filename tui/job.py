@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
 from textual.dom import DOMNode
+from textual.message import Message
 
 from cltop.errors import InputError
 from cltop.text import plain_lines
@@ -16,6 +18,12 @@ Step = TypeVar("Step")
 
 class Job:
     """At most one piece of work at a time. It is cancelled when `owner` goes."""
+
+    @dataclass
+    class Broke(Message):
+        """The work met a bug of ours."""
+
+        error: Exception
 
     def __init__(self, owner: DOMNode, failed: Callable[[InputError], object] | None = None) -> None:
         """Without `failed`, an InputError becomes a toast."""
@@ -45,6 +53,8 @@ class Job:
                         tell(take, step)
             except InputError as error:
                 tell(self._failed, error)
+            except Exception as error:  # it must not take a long run on another thread with it
+                self._owner.post_message(self.Broke(error))
             tell(ended)
 
         async def supervise() -> None:

@@ -115,7 +115,7 @@ class Source:
     def _probe_ended(self) -> None:
         self.probing = False
         self.probes += 1
-        if not self.trouble:
+        if self.snapshot.tools and not self.trouble:  # else the probe itself failed
             self._follow_devices()
             self._glance()
         self.changed()
@@ -151,7 +151,7 @@ class Source:
             self._update(event.snapshot)
 
     def _examination_ended(self) -> None:
-        if self.examination in ("asked", "under way"):
+        if self.examination == "under way" and not self.trouble:
             self.examination = "whole"
             self.changed()
 

@@ -60,4 +60,6 @@ def run_dashboard(files: Sequence[tuple[str, Sequence["Snapshot"]]] = (), *, the
         await app.run_async()
 
     asyncio.run(run())
+    if app.bugs:
+        raise app.bugs[0]
     sys.exit(app.return_code)

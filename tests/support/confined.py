@@ -6,10 +6,7 @@ Random keys can spell any path in the export dialog.
 import errno
 import os
 import sys
-import traceback
 from pathlib import Path
-
-from rich.segment import Segment, Segments
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Python's audit events, and how many of their first arguments are paths.
@@ -30,13 +27,6 @@ def confine(folder):
 
 if __name__ == "__main__":
     confine(Path.cwd().resolve())
-    from textual.app import App
-
     from cltop.cli.main import main
-
-    # Textual would wrap the traceback to the terminal, which may be three columns wide by then.
-    App._fatal_error = lambda app: app.panic(
-        Segments([Segment("".join(traceback.format_exception(app._exception)))])
-    )
 
     main()

@@ -73,3 +73,5 @@ async def dashboard(*files, machines=None, size=(100, 40), **options):
         driver = Driver(pilot)
         await driver.until(lambda: pilot.app.tab is not None)
         yield driver
+    if app.bugs:
+        raise app.bugs[0]

@@ -17,7 +17,7 @@ async def test_keys_walk_the_properties_of_real_pocl(use_driver):
         await ui.press("p")
         device = ui.state.device
         units = device.number("CL_DEVICE_MAX_COMPUTE_UNITS")
-        assert "bundled" in ui.screen and "Summary" in ui.screen and device.name in ui.screen
+        assert "Summary" in ui.screen and device.name in ui.screen
 
         await ui.press("slash", *"max_compute", "enter", "y")
         assert f"CL_DEVICE_MAX_COMPUTE_UNITS = {units}" in ui.screen
@@ -154,6 +154,16 @@ async def test_the_filter_knows_the_words_that_people_use(word, found):
     async with dashboard(("file", [snapshot])) as ui:
         await ui.burst("slash", *word)
         assert found in ui.screen.lower() and "No property" not in ui.screen
+
+
+async def test_a_bug_in_background_work_is_a_toast_and_keys_go_on():
+    machine = MadeUpMachine(cards(1))
+    async with dashboard(machines=[machine]) as ui:
+        await ui.see("darktable")
+        machine.error = KeyError("oops")
+        await ui.until(lambda: "KeyError('oops')" in ui.toasts)
+        await ui.press("p")
+        assert "Summary" in ui.screen and ui.app.bugs.pop() is machine.error
 
 
 async def test_a_bad_setting_is_a_toast(monkeypatch):

@@ -97,7 +97,9 @@ async def test_a_log_opens_on_its_pipeline_and_the_machine_keeps_its_own_view():
 
 async def test_with_no_driver_the_first_screen_says_how_to_get_one():
     finding = Finding(code="no-driver", severity="error", message="No driver.", fix="Step one\nStep two")
-    async with dashboard(machines=[MadeUpMachine(Snapshot(), findings=(finding,))], size=SMALL) as ui:
+    async with dashboard(
+        machines=[MadeUpMachine(Snapshot(tools=("cltop",)), findings=(finding,))], size=SMALL
+    ) as ui:
         await ui.see("Step two")
         await ui.press("y")
         assert "✗ No driver." in ui.screen and ui.app.clipboard == finding.fix

@@ -23,10 +23,10 @@ class DoctorTab(SheetTab):
     def show(self) -> None:
         source = self.state.source
         source.examine()
-        if source.examination in ("under way", "whole"):
-            self.fill("Doctor", self._entries(source.snapshot))
-        elif source.trouble:
+        if source.trouble and source.examination != "whole":
             self.explain("Doctor", source.complaint)
+        elif source.examination in ("under way", "whole"):
+            self.fill("Doctor", self._entries(source.snapshot))
         elif source.probing:
             self.explain("Doctor", "Waiting for every driver to answer…")
         elif source.activity:
