@@ -41,13 +41,12 @@ class ArithmeticLoad:
         self.checker, self.session = checker, checker.session
         self.kernel = cl.Kernel(checker.program, "check_answers")
         self.group = self.session.fit_group(self.kernel, 256)
-        self.setup = self._tune(stint, tuned)
-        self.expected = self.session.upload(self.setup.expected)
-        self.answers = self._prepare()
+        self._adopt(self._tune(stint, tuned))
 
-    def _prepare(self) -> cl.Buffer:
-        self.setup.workload.prepare(self.setup.shape)
-        return self.session.output.cleared(self._words * WORD)
+    def _adopt(self, setup: Vouched) -> None:
+        self.setup, self.expected = setup, self.session.upload(setup.expected)
+        setup.workload.prepare(setup.shape)
+        self.answers = self.session.output.cleared(self._words * WORD)
 
     def _tune(self, stint: Stint, tuned: bool) -> Vouched:
         compute = Compute(self.session, BY_NAME["fp32"])
@@ -124,12 +123,13 @@ class ArithmeticLoad:
         stint.work += count * setup.workload.work(setup.shape)
         self.setup = setup._replace(seconds=seconds)
         if not SHORTEST_LAUNCH < seconds < LONGEST_LAUNCH:
-            self._resize(1 if seconds < LAUNCH_SECONDS else -1)
+            self._resize(1 if seconds < LAUNCH_SECONDS else -1, stint)
 
-    def _resize(self, step: int) -> None:
-        """The clock has changed. More or fewer work-items give the same answers."""
-        setup = self.setup
-        shapes = [shape for shape in setup.workload.ladder if shape.rounds == setup.shape.rounds]
-        if 0 <= (rung := shapes.index(setup.shape) + step) < len(shapes):
-            self.setup = setup._replace(shape=shapes[rung], seconds=setup.seconds * 2**step)
-            self.answers = self._prepare()
+    def _resize(self, step: int, stint: Stint) -> None:
+        """The clock has changed, or the tuning was disturbed."""
+        workload, width, shape = self.setup[:3]
+        if 0 <= (rung := workload.ladder.index(shape) + step) < len(workload.ladder):
+            resized = self._verified(workload, width, workload.ladder[rung])
+            stint.work += workload.work(workload.ladder[rung])
+            stint.faults += [] if resized else [BurnFault(kind="wrong", test="arithmetic")]
+            self._adopt(resized or self.setup)

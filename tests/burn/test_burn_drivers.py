@@ -180,3 +180,15 @@ def test_a_bug_of_ours_is_not_laid_on_the_device(faulty_driver, burn):
     faulty_driver("if begun: {}['ours']")
     done = burn(1)
     assert "KeyError" in done.traceback and "through no fault of the device" in verdict_text(done)
+
+
+@pytest.mark.slow
+def test_launches_grow_after_a_disturbed_start(faulty_driver, burn, tmp_path):
+    faulty_driver(f"""
+        time.sleep(0.02 * (not begun))
+        if begun and name == "arithmetic":
+            print(int(arguments[3]), file=open({str(tmp_path / "rounds")!r}, "a"))
+    """)
+    assert burn(4).verdict != "failed"
+    rounds = [int(line) for line in (tmp_path / "rounds").read_text("utf-8").split()]
+    assert max(rounds) > rounds[0]
