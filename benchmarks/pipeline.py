@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import psutil
 
-from cltop.bench.families.pipeline.lines import lines
+from cltop.bench.stage_lines import lines
 from cltop.formats.read import read_text
 from cltop.model import Result
 from cltop.present.pipeline import caption, duration

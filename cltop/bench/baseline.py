@@ -5,9 +5,9 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from cltop.bench.families.pipeline.lines import lines
-from cltop.bench.families.pipeline.stages import TEST, TOTAL, TRIAL
 from cltop.bench.protocol import Visit
+from cltop.bench.stage_lines import lines
+from cltop.bench.stages import TEST, TOTAL, TRIAL
 from cltop.bench.supervisor import Supervisor
 from cltop.model import Device, Result, Snapshot, Stage
 

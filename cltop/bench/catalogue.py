@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from string import digits
 from typing import Any, Literal
 
-from cltop.bench.families.pipeline.stages import VARIANTS as STAGE_VARIANTS
 from cltop.bench.options import Options
+from cltop.bench.stages import VARIANTS as STAGE_VARIANTS
 from cltop.errors import InputError
 from cltop.model import Device, Result, Status
 from cltop.text import size

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from cltop.bench.families.pipeline.lines import Line, lines
-from cltop.bench.families.pipeline.stages import STAGES
+from cltop.bench.stage_lines import Line, lines
+from cltop.bench.stages import STAGES
 from cltop.model import Device, Result
 from cltop.text import figure
 

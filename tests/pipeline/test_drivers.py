@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cltop.bench.families.pipeline.stages import VARIANTS
+from cltop.bench.stages import VARIANTS
 from cltop.model import Device
 from cltop.present import pipeline as display
 from support.drivers import REAL_DRIVERS

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from cltop.bench import supervisor
-from cltop.bench.families.pipeline.stages import VARIANTS
+from cltop.bench.stages import VARIANTS
 from cltop.present import pipeline as display
 from support.fake_driver import BUILD_LOG, fake_driver
 

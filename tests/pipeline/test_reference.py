@@ -5,8 +5,8 @@ import pytest
 
 from cltop.bench.families.pipeline import recipe, reference
 from cltop.bench.families.pipeline.photo import raw_photo
-from cltop.bench.families.pipeline.stages import STAGES
 from cltop.bench.families.pipeline.verify import TOLERANCE
+from cltop.bench.stages import STAGES
 
 BY_NAME = {stage.name: stage for stage in STAGES}
 

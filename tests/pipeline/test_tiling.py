@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from cltop.bench import memory
 from cltop.bench.families.pipeline import room, trial
-from cltop.bench.families.pipeline.stages import STAGES
 from cltop.bench.families.pipeline.tiling import GRAIN, Room, cut
+from cltop.bench.stages import STAGES
 from cltop.model import Device
 
 sides = st.integers(2, 60).map(lambda count: count * GRAIN)

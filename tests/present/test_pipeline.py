@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cltop.bench.baseline import total_row
-from cltop.bench.families.pipeline.lines import lines
-from cltop.bench.families.pipeline.stages import STAGES, VARIANTS
+from cltop.bench.stage_lines import lines
+from cltop.bench.stages import STAGES, VARIANTS
 from cltop.model import Device, Result, Stage
 from cltop.present.layout import as_text
 from cltop.present.pipeline import caption, conclusion, pipeline_blocks, stage_table

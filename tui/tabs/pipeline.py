@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cltop.bench.families.pipeline.stages import TEST, TOTAL
+from cltop.bench.stages import TEST, TOTAL
 from cltop.model import Device
 from cltop.present.pipeline import pipeline_blocks
 from cltop.tui.tabs.benchmark import BenchmarkTab

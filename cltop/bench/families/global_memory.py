@@ -35,7 +35,7 @@ COMPARE = Template(("compare",))
 COMPARED_WORDS = 256  # by one work-item
 
 
-class Source:
+class NoiseBuffer:
     """A buffer of noise, filled only as far as it is read: a slow device never gets to the end."""
 
     def __init__(self, session: Session) -> None:
@@ -54,8 +54,8 @@ class Source:
 
 class GlobalMemory(TunedBenchmark):
     @cached_property
-    def source(self) -> Source:
-        return Source(self.session)
+    def source(self) -> NoiseBuffer:
+        return NoiseBuffer(self.session)
 
     @cached_property
     def target(self) -> cl.Buffer:
@@ -114,7 +114,7 @@ class Walk(Workload):
     """Work-items share out a set of `extent` bytes, of which they visit each `spacing`th element."""
 
     def __init__(
-        self, source: Source, kernel: cl.Kernel, element: int, spacing: int, config: Config, extent: int
+        self, source: NoiseBuffer, kernel: cl.Kernel, element: int, spacing: int, config: Config, extent: int
     ) -> None:
         self.session, self.source, self.kernel, self.spacing = source.session, source, kernel, spacing
         self.group = self.session.fit_group(kernel, config["work_group"])
@@ -166,7 +166,7 @@ class Walk(Workload):
 class Read(Walk):
     def __init__(
         self,
-        source: Source,
+        source: NoiseBuffer,
         kernel: cl.Kernel,
         element: int,
         spacing: int,
@@ -199,7 +199,7 @@ class Store(Walk):
 
     def __init__(
         self,
-        source: Source,
+        source: NoiseBuffer,
         kernel: cl.Kernel,
         element: int,
         spacing: int,

@@ -56,8 +56,8 @@ class Session:
         self.random = np.random.default_rng()
 
     @cached_property
-    def output(self) -> "Output":
-        return Output(self)
+    def output(self) -> "AnswerBuffer":
+        return AnswerBuffer(self)
 
     def check_alive(self) -> None:
         """After a fault: if even the simplest kernel fails, as after a reset, no other is launched."""
@@ -123,7 +123,7 @@ class Session:
         return [cl.enqueue_nd_range_kernel(self.queue, kernel, (items,), (group,)) for _ in range(times)]
 
 
-class Output:
+class AnswerBuffer:
     """Where kernels leave their answers. Zeroed before each launch, so an old answer cannot pass for new."""
 
     def __init__(self, session: Session) -> None:

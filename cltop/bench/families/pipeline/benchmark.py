@@ -9,11 +9,11 @@ from cltop.bench.measure.benchmark import Benchmark
 from cltop.bench.measure.sampling import Figure, summarise
 from cltop.bench.measure.session import DRIVER_FAULTS, one_line
 from cltop.bench.measure.workload import NoFigure
+from cltop.bench.stages import KERNEL_VERSION, STAGES, TRIAL, VARIANTS
 from cltop.model import Stage
 
 from .developer import Developer
 from .room import NoRoom, tiles_by_stage
-from .stages import KERNEL_VERSION, STAGES, TRIAL, VARIANTS
 from .tiling import GRAIN, Box, Tile
 from .trial import Plan, make_plan
 from .verify import verify

@@ -6,12 +6,12 @@ from time import perf_counter
 
 import pyopencl as cl
 
+from cltop.bench.stages import STAGES, StagePlan
 from cltop.bench.timing import Timing
 
 from .frames import DeviceFrame, Frame, HostFrame
 from .photo import raw_photo
 from .program import Program
-from .stages import STAGES, Step
 from .tiling import Box, Tile
 
 # Only a stage's last run is verified. One that took less than this share of it may not have done the work.
@@ -55,7 +55,7 @@ class Developer:
         self.before: Frame = photo
         self.after: Frame = photo
 
-    def run(self, stage: Step, tiles: list[Tile], runs: int) -> Cost:
+    def run(self, stage: StagePlan, tiles: list[Tile], runs: int) -> Cost:
         cost, tiled, last = Cost(), len(tiles) > 1, stage is STAGES[-1]
         self.before = self.after
         if tiled:
@@ -75,7 +75,9 @@ class Developer:
                 cost.transfer(result.download, self.after, inner.shrunk(stage.shrink), corner, needed=last)
         return cost
 
-    def _repeat(self, stage: Step, given: DeviceFrame, outputs: list[DeviceFrame], runs: int) -> list[Timing]:
+    def _repeat(
+        self, stage: StagePlan, given: DeviceFrame, outputs: list[DeviceFrame], runs: int
+    ) -> list[Timing]:
         def enqueue() -> list[cl.Event]:
             passes = zip(stage.passes, [given, *outputs], outputs, strict=False)
             return [

@@ -7,11 +7,11 @@ import pyopencl as cl
 
 from cltop.bench.measure.programs import build_kernels
 from cltop.bench.measure.session import Session
+from cltop.bench.stages import STAGES
 from cltop.kernels import source
 
 from . import recipe
 from .frames import IMAGE_FORMATS, DeviceFrame, HostFrame
-from .stages import STAGES
 from .tiling import GRAIN
 
 VECTOR_LANES = 8

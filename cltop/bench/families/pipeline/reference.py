@@ -11,14 +11,15 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from cltop.bench.stages import StagePlan
+
 from . import recipe
 from .recipe import Pixels
-from .stages import Step
 
 BLOCK_ROWS, BLOCK_COLUMNS = 64, 1024
 
 
-def develop(stage: Step, padded: Pixels, out: Pixels) -> None:
+def develop(stage: StagePlan, padded: Pixels, out: Pixels) -> None:
     """Fill `out` from `padded`, the stage's input with `stage.reach` more pixels on each side."""
     function, margin, shrink = _FUNCTIONS[stage.name], 2 * stage.reach, stage.shrink
     for y in range(0, padded.shape[1] - margin, BLOCK_ROWS):

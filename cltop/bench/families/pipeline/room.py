@@ -2,10 +2,10 @@
 
 from cltop.bench.measure.session import Session
 from cltop.bench.memory import memory_budget
+from cltop.bench.stages import STAGES
 from cltop.system.memory import free_memory
 from cltop.text import size
 
-from .stages import STAGES
 from .tiling import SMALLEST_SIDE, Room, Tile, cut
 
 

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
-from .stages import Step
+from cltop.bench.stages import StagePlan
 
 # Tile sides are multiples of this: whole vectors and whole Bayer cells, also after halving.
 GRAIN = 16
@@ -39,21 +39,21 @@ class Room(NamedTuple):
     height: int
     rgb_bytes: int  # of one pixel: 12 in planes, 16 as RGBA
 
-    def holds(self, stage: Step, width: int, height: int) -> bool:
+    def holds(self, stage: StagePlan, width: int, height: int) -> bool:
         return width <= self.width and height <= self.height and width * height <= self.pixels(stage)
 
-    def pixels(self, stage: Step) -> int:
+    def pixels(self, stage: StagePlan) -> int:
         """The most input pixels that the stage can take at once."""
         frames = self.pixel_bytes(stage)
         return int(min(self.memory / sum(frames), self.allocation / max(frames)))
 
-    def pixel_bytes(self, stage: Step) -> list[float]:
+    def pixel_bytes(self, stage: StagePlan) -> list[float]:
         """For each frame that the stage holds, its bytes per input pixel."""
         cost = {1: 4, 3: self.rgb_bytes}
         return [cost[stage.planes], *(cost[each.planes] / stage.shrink**2 for each in stage.passes)]
 
 
-def cut(stage: Step, width: int, height: int, room: Room) -> list[Tile]:
+def cut(stage: StagePlan, width: int, height: int, room: Room) -> list[Tile]:
     """The tiles that cover the photo with the least overlap; none if not even the smallest fits."""
     choices = []
     for tile_width in _sides(width, room.width, stage.reach):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from cltop.bench.measure.sampling import LONGEST_LAUNCH
 from cltop.bench.measure.session import DRIVER_FAULTS, Session, one_line
+from cltop.bench.stages import STAGES, StagePlan
 from cltop.text import figure
 
 from .developer import Developer
 from .program import Program, lacks_images
 from .room import host_holds, tiles_by_stage
-from .stages import STAGES, Step
 from .verify import verify
 
 # All 3:2, with sides that are multiples of the tiles' grain.
@@ -78,7 +78,7 @@ def _choose_storage(session: Session) -> tuple[Program, str]:
     return images, ""
 
 
-def _pace(program: Program, stages: Sequence[Step]) -> Pace:
+def _pace(program: Program, stages: Sequence[StagePlan]) -> Pace:
     """Grows the photo until a run is long enough to judge by, and sets the program's launch length."""
     for width, height in TRIAL_SIZES:
         developer, seconds, numpy_seconds = Developer(program, width, height), [], 0.0

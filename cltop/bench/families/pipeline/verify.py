@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cltop.bench.stages import StagePlan
+
 from . import reference
 from .frames import Frame
-from .stages import Step
 
 # White is 1, so this is a fortieth of one step in an 8-bit picture.
 TOLERANCE = 1e-4
@@ -19,7 +20,9 @@ class Checked(NamedTuple):
     fault: str  # empty if the output is right
 
 
-def verify(stage: Step, before: Frame, after: Frame, heartbeat: Callable[[], None] = lambda: None) -> Checked:
+def verify(
+    stage: StagePlan, before: Frame, after: Frame, heartbeat: Callable[[], None] = lambda: None
+) -> Checked:
     """Wrong pixels in `after` are put right, so that the next stage is judged alone."""
     reach, seconds, wrong, first = stage.reach, 0.0, 0, ""
     for top in range(0, before.height, reference.BLOCK_ROWS):

@@ -1,4 +1,4 @@
-"""The stages, in order. Each has kernels in kernels/pipeline.cl and a function in reference.py."""
+"""The pipeline's stages. Each has kernels in kernels/pipeline.cl, and numpy's answer in reference.py."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Pass(NamedTuple):
     planes: int = 3
 
 
-class Step(NamedTuple):
+class StagePlan(NamedTuple):
     name: str
     passes: tuple[Pass, ...]
     planes: int = 3  # of the input: 1 for a Bayer mosaic, 3 for RGB
@@ -25,14 +25,16 @@ class Step(NamedTuple):
 
 
 STAGES = (
-    Step("white balance", (Pass("white_balance", 1),), planes=1),
-    Step("demosaic", (Pass("demosaic"),), planes=1, reach=2),
-    Step("denoise", (Pass("denoise"),), reach=2),
-    Step("exposure", (Pass("exposure"),)),
-    Step("colour matrix", (Pass("colour_matrix"),)),
-    Step("tone mapping", (Pass("tone_mapping"),)),
-    Step("local contrast", (Pass("luminance", 1), Pass("blur_rows", 1), Pass("local_contrast")), reach=8),
-    Step("sharpen", (Pass("sharpen"),), reach=2),
-    Step("resize", (Pass("resize"),), reach=2, shrink=2),
+    StagePlan("white balance", (Pass("white_balance", 1),), planes=1),
+    StagePlan("demosaic", (Pass("demosaic"),), planes=1, reach=2),
+    StagePlan("denoise", (Pass("denoise"),), reach=2),
+    StagePlan("exposure", (Pass("exposure"),)),
+    StagePlan("colour matrix", (Pass("colour_matrix"),)),
+    StagePlan("tone mapping", (Pass("tone_mapping"),)),
+    StagePlan(
+        "local contrast", (Pass("luminance", 1), Pass("blur_rows", 1), Pass("local_contrast")), reach=8
+    ),
+    StagePlan("sharpen", (Pass("sharpen"),), reach=2),
+    StagePlan("resize", (Pass("resize"),), reach=2, shrink=2),
 )
 VARIANTS = (*(stage.name for stage in STAGES), TOTAL)

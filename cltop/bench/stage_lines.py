@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cltop.bench.families.pipeline.stages import TEST, TOTAL
+from cltop.bench.stages import TEST, TOTAL
 from cltop.model import Result, Stage
 from cltop.text import plain
 
