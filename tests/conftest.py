@@ -15,8 +15,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-# Off Linux these run. The others need its /proc, its test driver or its programs.
-PORTABLE = ("test_child.py", "test_text.py", "system")
+# Off Linux these run. The others need its /proc, its loader's variables or its programs.
+PORTABLE = (
+    *("test_child.py", "test_text.py", "present/", "readers/", "system/", "tui/"),
+    *("compare/test_diff.py", "compare/test_format.py", "compare/test_match.py"),
+    *("sensors/test_macos.py", "sensors/test_monitor_tab.py", "sensors/test_recorder.py"),
+)
 
 
 def pytest_ignore_collect(collection_path):
