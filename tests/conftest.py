@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 PORTABLE = (
     *("test_child.py", "test_text.py", "present/", "readers/", "system/", "tui/"),
     *("compare/test_diff.py", "compare/test_format.py", "compare/test_match.py"),
+    *("doctor/test_files.py", "doctor/test_other_systems.py", "doctor/test_pastes.py"),
     *("sensors/test_macos.py", "sensors/test_monitor_tab.py", "sensors/test_recorder.py"),
 )
 

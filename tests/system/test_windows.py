@@ -13,6 +13,7 @@ from cltop.probe import drivers
 from cltop.probe.machine import probe_machine
 from cltop.system import registry
 from cltop.system.registry import Adapter, Registration
+from support.dashboard import dashboard
 from support.drivers import UNDER_WINE
 
 under_wine = pytest.mark.skipif(not UNDER_WINE, reason="scripts/check-windows runs it")
@@ -21,7 +22,7 @@ CRASHING = Path(__file__).with_name("crashing_driver.dll")  # built by scripts/c
 
 @pytest.fixture
 def write():
-    """Sets values under a key of HKEY_LOCAL_MACHINE, for the length of the test."""
+    """Sets values under a key of HKEY_LOCAL_MACHINE, for the length of the test. None removes one."""
     import winreg
 
     types = {str: winreg.REG_SZ, int: winreg.REG_DWORD, list: winreg.REG_MULTI_SZ}
@@ -30,8 +31,15 @@ def write():
         def set_values(path, values):
             key = undo.enter_context(winreg.CreateKey(winreg.HKEY_LOCAL_MACHINE, path))
             for name, value in values.items():
-                winreg.SetValueEx(key, str(name), 0, types[type(value)], value)
-                undo.callback(winreg.DeleteValue, key, str(name))
+                try:
+                    before, kind = winreg.QueryValueEx(key, str(name))
+                    undo.callback(winreg.SetValueEx, key, str(name), 0, kind, before)
+                except FileNotFoundError:
+                    undo.callback(winreg.DeleteValue, key, str(name))
+                if value is None:
+                    winreg.DeleteValue(key, name)
+                else:
+                    winreg.SetValueEx(key, str(name), 0, types[type(value)], value)
 
         yield set_values
 
@@ -91,3 +99,12 @@ def test_an_adapter_names_its_driver(write):
     write(rf"{registry.CLASSES_KEY}\{display}\0078", {"DriverDesc": "Sold", "OpenCLDriverName": "old.dll"})
     assert Adapter("RTX 3060", 0x10DE, "nvlddmkm", library) in registry.adapters()
     assert [driver.library for driver in drivers.find_drivers()][:-1] == [library]
+
+
+@under_wine
+async def test_with_no_driver_the_first_screen_says_how_to_get_one(write):
+    write(registry.VENDORS_KEY, {each.library: None for each in registry.registrations()})
+    async with dashboard(size=(160, 50)) as ui:
+        await ui.until(lambda: ui.state.snapshot.findings)
+        assert not ui.state.snapshot.devices
+        assert "Install the graphics driver" in ui.screen and "sudo" not in ui.screen
