@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from cltop.doctor.checks import CHECKS
-from cltop.doctor.outcome import app_outcome, lists_everything, verdict_on
+from cltop.doctor.outcome import ELSEWHERE, app_outcome, lists_everything, verdict_on
 from cltop.model import Check, Device, Finding, Snapshot, Verdict
 from cltop.text import counted
 
@@ -37,7 +37,8 @@ def summary(snapshot: Snapshot) -> str:
     notes = [counted(counts["info"], "note")] if counts["info"] else []
     if not problems and (refusing := _refusing_apps(snapshot)):
         return f"OpenCL shows no fault, but {' and '.join(refusing)} would use no device."
-    if not problems and not snapshot.devices and not lists_everything(snapshot):
+    elsewhere = any(finding.code == ELSEWHERE for finding in snapshot.findings)
+    if not (problems or snapshot.devices or elsewhere or lists_everything(snapshot)):
         return "Cannot tell: the file shows no device and no error."
     return ", ".join((problems or ["No problem found"]) + notes) + "."
 

@@ -98,6 +98,12 @@ def test_a_file_cut_before_its_devices_cannot_tell():
     assert headline(snapshot)[0].startswith("Cannot tell")
 
 
+def test_a_darktable_log_that_ends_in_the_drivers():
+    snapshot = examined("".join(DARKTABLE.splitlines(keepends=True)[:2]))
+    assert [finding.code for finding in snapshot.findings] == ["darktable-log-ends"]
+    assert app_outcome(snapshot, "darktable").usable is None
+
+
 def test_darktables_switch_says_nothing_of_hashcat():
     snapshot = examined(DARKTABLE.format(f"{PLATFORM_OFF}\n[opencl_init] found 0 device", "ON"))
     assert [app_outcome(snapshot, app).usable for app in ("darktable", "hashcat")] == [False, None]
@@ -167,4 +173,5 @@ def test_a_module_that_loses_time_in_tiles():
     )
     assert "resourcelevel=large" in tiling.fix
     assert (fallback.severity, fallback.evidence) == ("info", ("dither: 200 ms",))
+    assert app_outcome(examined(timings("GPU", 0.4)), "darktable").usable
     assert examined(timings("CPU", 0.4)).findings == ()

@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from cltop.child.program import run_program
 from cltop.doctor.apps import APPS
 from cltop.doctor.apps.answer import Answer
 from cltop.doctor.apps.verdict import Candidate
@@ -14,7 +13,7 @@ from cltop.doctor.case import Case
 from cltop.doctor.examine import examine_live
 from cltop.probe.machine import probe_machine
 from cltop.system.host import Host
-from support.drivers import require_program
+from support.drivers import require, require_program
 from support.fake_driver import fake_driver
 
 PROGRAMS = {"darktable": "darktable-cltest", "hashcat": "hashcat", "ffmpeg": "ffmpeg"}
@@ -130,18 +129,24 @@ def test_ffmpeg_runs_once_the_fix_for_an_icd_file_is_followed(cltop, monkeypatch
 
 
 @pytest.mark.slow
-def test_darktable_takes_pocl_after_the_change(use_driver, home):
-    """It is stopped as it starts on its kernels, which take minutes on a CPU."""
+def test_darktable_builds_all_its_kernels_on_pocl_after_the_change(use_driver, home, monkeypatch):
     use_driver("pocl")
-    follow(ask("darktable")[1].change, home)
-    output = run_program(
-        ["darktable-cltest"],
-        home / "log",
-        env=Host.here().env,
-        deadline=60,
-        enough="KERNEL .*DIRECTORY|FINALLY",
-    )
-    assert "KERNEL" in output.text
+    _, refused = ask("darktable")
+    assert (refused.usable, refused.observed) == (False, True)
+    follow(refused.change, home)
+    monkeypatch.setattr("cltop.doctor.apps.darktable_ask.DEADLINE_SECONDS", 500)
+    _, accepted = ask("darktable")
+    assert (accepted.usable, accepted.observed) == (True, True), accepted
+
+
+def test_a_half_followed_change_is_told_why_darktable_still_refuses(use_driver, home):
+    use_driver("pocl")
+    snapshot, refused = ask("darktable")
+    require("PoCL 3." in snapshot.platforms[0].text("CL_PLATFORM_VERSION"), "PoCL 3")
+    follow(re.sub("`[^`]*_building=[^`]*`", "", refused.change), home)
+    _, verdict = ask("darktable")
+    assert verdict.usable is False and "file not found" in verdict.notes[0]
+    assert [line.partition("=")[0][-9:] for line in re.findall("`(.*?)`", verdict.change)] == ["_building"]
 
 
 @pytest.mark.slow

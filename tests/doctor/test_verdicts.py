@@ -144,6 +144,16 @@ def test_a_rule_that_came_with_an_unread_release_cannot_tell(machine, version, u
     assert machine.verdict("darktable", version).usable is usable
 
 
+def test_one_release_blacklists_amds_windows_driver(machine):
+    amd = machine.device(CL_DEVICE_VERSION="OpenCL 2.0 AMD-APP (3652.0)")
+    machine.driver("lib.so", "AMD Accelerated Parallel Processing", amd)
+    assert [machine.verdict("darktable", v).usable for v in ("5.4.1", "5.6.0", "5.6.1")] == [
+        True,
+        False,
+        True,
+    ]
+
+
 def test_darktable_and_hashcat_see_what_the_unversioned_loader_offers(machine):
     machine.driver("lib.so", "NVIDIA CUDA", machine.device())
     machine.loader = replace(machine.snapshot().loader, unversioned=Loader(library="/opt/x/libOpenCL.so"))

@@ -31,6 +31,11 @@ def answer_in_file(snapshot: Snapshot, app: str) -> Answer:
     words = {device.id: word for device in snapshot.devices if (word := word_on(snapshot, app, device))}
     if transcript.opencl_available is not None:
         words = {device.id: Word(False) for device in snapshot.devices} | words
+    for device in snapshot.devices:
+        if device.id not in words and any(
+            r.tool == app and r.stage and not r.stage.on_cpu for r in device.results
+        ):
+            words[device.id] = Word(True, "The log times modules that ran on this device.")
     return Answer(transcript.version, words, transcript, other_back_ends(transcript))
 
 

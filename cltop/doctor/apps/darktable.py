@@ -2,8 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from cltop.doctor.apps.darktablerc import FLATPAK_ID, Settings, canonical, find_settings, flatpak_folders
+from cltop.doctor.apps.darktablerc import (
+    FLATPAK_ID,
+    Settings,
+    canonical,
+    find_cltest,
+    find_settings,
+    flatpak_folders,
+)
 from cltop.doctor.apps.verdict import (
     Candidate,
     Obstacle,
@@ -191,17 +199,38 @@ def _device_switch(setup: Setup) -> Obstacle | None:
     return Obstacle(rule, note=note, settings=(f"{key}={enabled}", *[NO_TIMING] * timed))
 
 
+def _finds_its_headers(setup: Setup) -> Obstacle | None:
+    """PoCL 3 takes the quotes around darktable's include folder for a part of the name."""
+    version = setup.platform.text("CL_PLATFORM_VERSION").lower()
+    folder = (
+        f"{Path(find_cltest(setup.case.host) or '/usr/bin/x').parents[1].as_posix()}/share/darktable/kernels"
+    )
+    if " pocl 3." not in version or setup.release < (3, 9) or not setup.case.host.exists(folder):
+        return None
+    key = f"{setup.entry[0]}_building"
+    if "-I" in (options := setup.settings.values.get(key, "")):
+        return None
+    rule = (
+        "PoCL 3 does not find the headers of darktable's kernels, because of the quotes around their folder."
+    )
+    return Obstacle(rule, settings=(f"{key}={f'{options} -I{folder}'.strip()}",), mends_build=True)
+
+
 def _disabled_when_new(setup: Setup) -> str:
     if setup.has_type("CPU"):
         return "A CPU device is disabled when first seen."
     if setup.settings.switch("opencl_disable_drivers_blacklist", False):
         return ""
-    # Only the Windows drivers of Intel and Microsoft give these vendors and words.
-    windows = setup.case.host.is_windows or setup.platform.name == "OpenCLOn12"
-    if setup.release >= (5, 5) and windows and not setup.word:
-        raise Undecided("darktable 5.6 has another blacklist for Windows, which cltop does not know.")
     version = setup.text("CL_DEVICE_VERSION").lower()
-    blacklist = ("beignet", "pocl", *(("neo", "d3d12") if windows and setup.release < (5, 5) else ()))
+    on_windows = setup.case.host.is_windows or setup.platform.name == "OpenCLOn12"
+    blacklist = ["beignet", "pocl", *(("neo", "d3d12") if on_windows else ())]
+    if setup.release >= (5, 5) and any(word in version for word in blacklist[2:]):
+        if not setup.word:
+            raise Undecided(
+                "darktable 5.6 has revised its blacklist for Windows, and cltop does not know how."
+            )
+        del blacklist[2:]
+    blacklist += ["amd-app"] * setup.answer.version.startswith("5.6.0")  # 5.6.1 took it back
     return next((f"Drivers named {word} are blacklisted." for word in blacklist if word in version), "")
 
 
@@ -221,6 +250,7 @@ RULES = (
     _fast_enough,
     _platform_switch,
     _device_switch,
+    _finds_its_headers,
 )
 
 

@@ -12,6 +12,7 @@ from cltop.doctor.apps.interview import Interview
 from cltop.doctor.case import log_tail
 
 DEADLINE_SECONDS = 90  # it builds forty programs for each device, unless its cache has them
+VERSION = r"darktable (\d+\.\d+\S*)\s"
 # Its decision is made. On Windows it would now wait for a key.
 DECIDED = (
     r"FINALLY.* NOT .*\n|\[dt_opencl_update_priorities\]|\[opencl_update_priorities\]|nization_timeout\]"
@@ -23,17 +24,21 @@ def ask(interview: Interview) -> Answer:
     program, settings = find_cltest(case.host), find_settings(case.host)
     if not program or settings.sandbox:
         return Answer()
-    named = re.search(
-        r"darktable (\d+\.\d+\S*)", interview.run(program, "--version", enough=r"\d\.\d.*\n").text
-    )
+    named = re.search(VERSION, interview.run(program, "--version", enough=VERSION).text)
     version = named[1] if named else ""
     _copy_state(interview, Path(settings.path).parent)
     folders = ("--configdir", scratch, "--cachedir", scratch, "--tmpdir", scratch)
-    output = interview.run(program, *folders, deadline=DEADLINE_SECONDS, enough=DECIDED)
+    output = interview.run(program, *folders, "-d", "verbose", deadline=DEADLINE_SECONDS, enough=DECIDED)
     log = read_output(output.text)
     transcript = transcript_of(log, "darktable")
     pairs = twins(case, log, case.is_visible_first)
     words = {id: word for id, twin in pairs.items() if (word := word_on(log, "darktable", twin))}
+    # With -d verbose it prints the compiler's log.
+    if complaint := re.search(r"BUILD LOG:\n(?:.*\n){0,20}?[\d., ]*(.*error: .*)", output.text):
+        failed = {id: word for id, word in words.items() if word.cause == "build"}
+        words |= {
+            id: word._replace(text=f"{word.text} {complaint[1]}") for id, word in list(failed.items())[:1]
+        }
     if transcript and transcript.opencl_available is not None:
         used = used_besides(log, pairs)
         # A device that it uses under a name that we do not know could be any of ours.
@@ -47,6 +52,8 @@ def ask(interview: Interview) -> Answer:
         return Answer(version, {device.id: word for device in case.snapshot.devices}, transcript)
     last = "".join(f" Its last line: {line.strip()}" for line in log_tail(output.text, 1))
     remark = f"darktable-cltest gave no answer: {output.reason or 'its output is not understood'}.{last}"
+    if output.ending == "stopped" and "testing program" in output.text:
+        remark = f"darktable-cltest was {output.reason}, still building kernels. Start darktable once first."
     return Answer(version, {id: word for id, word in words.items() if word.usable is False}, remark=remark)
 
 

@@ -27,6 +27,7 @@ class Obstacle:
     change: str = ""  # the flag or step that removes it, if there is one
     note: str = ""
     settings: tuple[str, ...] = ()  # or the lines of the application's settings that do
+    mends_build: bool = False  # it is why the application's kernels fail to build
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def judge(
         return verdict(None if doubts else True, *doubts or ["The device meets every rule."], *remarks)
     reasons = [each.rule if index == 0 else f"Also: {each.rule}" for index, each in enumerate(obstacles)]
     lasting = word is not None and word.cause in NEEDS_A_REPAIR
+    lasting &= not (word and word.cause == "build" and any(each.mends_build for each in obstacles))
     if word and (word.text or not obstacles):
         # Our words are plainer, but a pasted log's are surer: its settings are not at hand.
         place = len(reasons) if candidate.case.live and not lasting else 0

@@ -77,6 +77,7 @@ OTHER_RULES = (
     devices.failed_device_checks,
     drivers.fatal_queries,
     transcripts.error_lines,
+    transcripts.log_ends_in_a_driver,
     transcripts.slow_modules,
     loader.views_differ,
     loader.unversioned_loader,

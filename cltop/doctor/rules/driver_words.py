@@ -62,6 +62,12 @@ SAYINGS = (
         ),
     ),
     Saying(
+        r"unknown target CPU '",
+        "compiler-unknown-cpu",
+        "The LLVM in PoCL is older than this processor.",
+        ("Install a PoCL that is built with a newer LLVM, or the Intel CPU runtime for OpenCL.",),
+    ),
+    Saying(
         r"version .(GLIBCXX|CXXABI)_[\d.]+' not found",
         "libstdcxx-too-old",
         "A driver needs a newer libstdc++ than the one that was loaded.",

@@ -15,6 +15,7 @@ from cltop.text import counted
 TRIVIAL_BUILDERS = ("clinfo", "AMD clinfo")
 FATAL_CALLS = ("clBuildProgram", "clCreateContext", "clCreateCommandQueue", "clGetPlatformIDs")
 WORTH_A_WARNING = 0.1  # of the pass's time
+NOTICEABLE_MS = 500
 MOST_LINES = 12
 
 
@@ -54,12 +55,25 @@ def error_lines(case: Case) -> Iterator[Finding]:
                 or any(e.call in FATAL_CALLS for e in errors)
             )
             lines = [line for error in errors for line in (error.line, *error.log)]
+            calls = (f"For {log.tool}, {e.call} failed with {e.code}." for e in errors if e.call and e.code)
             yield Finding(
                 code="tool-error",
                 severity="error" if fatal else "warning",
-                message=f"The output of {log.tool} holds {counted(len(errors), 'error')}.",
+                message=next(calls, f"The file has {counted(len(errors), 'line')} with an error."),
                 evidence=(*lines[:MOST_LINES], *["and more"] * (len(lines) > MOST_LINES)),
                 fix=script(comment("On that machine, this looks for the cause:"), "cltop doctor"),
+            )
+
+
+def log_ends_in_a_driver(case: Case) -> Iterator[Finding]:
+    for log in case.snapshot.transcripts:
+        if log.tool == "darktable" and log.cut_off and log.library_found and not case.platforms:
+            yield Finding(
+                code="darktable-log-ends",
+                severity="info",
+                message="The log ends as darktable starts the drivers. If it hung there, a driver did.",
+                fix=script(comment("On that machine, this tries each driver alone:"), "cltop doctor"),
+                app="darktable",
             )
 
 
@@ -89,7 +103,7 @@ def _tiling(device: Device, rows: list[Result], total: float) -> Finding:
         message = f"darktable spends {spent} of {_seconds(total)} in tiles, for lack of memory on the device."
     return Finding(
         code="darktable-tiling",
-        severity="warning" if cost > WORTH_A_WARNING * total else "info",
+        severity="warning" if cost > max(NOTICEABLE_MS, WORTH_A_WARNING * total) else "info",
         message=message,
         evidence=tuple(map(_timing, rows)),
         fix=_more_memory(rows),
@@ -103,7 +117,7 @@ def _fallback(device: Device, rows: list[Result], total: float) -> Finding:
     cost, modules = sum(row.value or 0 for row in rows), counted(len(rows), "module")
     return Finding(
         code="darktable-cpu-fallback",
-        severity="warning" if cost > 2 * WORTH_A_WARNING * total else "info",
+        severity="warning" if cost > max(NOTICEABLE_MS, 2 * WORTH_A_WARNING * total) else "info",
         message=f"darktable spends {_seconds(cost)} of {_seconds(total)} on the CPU, in {modules}.",
         evidence=tuple(map(_timing, rows)),
         fix=script(
