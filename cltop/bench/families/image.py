@@ -10,7 +10,7 @@ import pyopencl as cl
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.noise import WORD, Noise, word_sum
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.session import Array, Session, power_of_two_below
+from cltop.bench.measure.session import Array, Session, aligned, power_of_two_below
 from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import GPU_VOLUME, MOST_LAUNCHES, Shape, Workload, doubling
 from cltop.bench.memory import MIB
@@ -35,7 +35,7 @@ class Pictures:
         self.widest = power_of_two_below(min(8192, session.cl_device.image2d_max_width))
         largest = self.widest * power_of_two_below(session.cl_device.image2d_max_height) * PIXEL_BYTES
         self.capacity = session.room(
-            min(largest, (128 if session.quick else 256 if session.is_cpu else 512) * MIB), 1 / 4
+            min(largest, (128 if session.quick or session.is_cpu else 512) * MIB), 1 / 4
         )
         self._made: dict[int, Picture] = {}
 
@@ -46,11 +46,14 @@ class Pictures:
 
     def _make(self, count: int) -> Picture:
         width = min(self.widest, count // PIXEL_BYTES // LINE_PIXELS)
-        pixels, row = np.empty(count // WORD, np.uint32), width * PIXEL_BYTES
+        pixels, row = aligned(count).view(np.uint32), width * PIXEL_BYTES
         for offset, words in self.noise.chunks(0, count):
             # No exponent of all zeros or all ones: a sampler may flush denormals and rewrite NaNs.
             pixels[offset // WORD :][: words.size] = words & np.uint32(0xBFFFFFFF) | np.uint32(0x00800000)
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        in_place = self.session.device.kind == "CPU"
+        flags = cl.mem_flags.READ_ONLY | (
+            cl.mem_flags.USE_HOST_PTR if in_place else cl.mem_flags.COPY_HOST_PTR
+        )
         image = cl.create_image(
             self.session.context, flags, RGBA_FLOAT, (width, count // row), (row,), pixels
         )

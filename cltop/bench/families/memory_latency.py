@@ -32,7 +32,7 @@ class MemoryLatency(Benchmark):
 
     @cached_property
     def buffer(self) -> cl.Buffer:
-        wanted = SWEEP[self.test.headline(self.session.device)] if self.hasty else max(SWEEP.values())
+        wanted = SWEEP[self.test.headline(self.session.device)] if self.session.quick else max(SWEEP.values())
         return self.session.allocate(self.session.room(wanted, 1 / 2))
 
     def templates(self, variant: str) -> list[Template]:

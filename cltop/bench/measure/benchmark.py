@@ -29,9 +29,9 @@ class Benchmark(ABC):
     runs_kernels = True
     abridged = True  # a quick run's figure is less sure
 
-    def __init__(self, session: Session, test: Test, *, early: bool = False) -> None:
+    def __init__(self, session: Session, test: Test) -> None:
         self.session, self.test = session, test
-        self.hasty = early or session.quick  # no tuning, and few samples
+        self.hasty = session.quick  # no tuning, and few samples; also set for a first look
 
     def templates(self, variant: str) -> list[Template]:
         """The kernels that the row is likely to try, so that many can be built at once."""
@@ -57,8 +57,8 @@ class TunedBenchmark(Benchmark):
 
     inherited = ("form", "pattern", "work_group")
 
-    def __init__(self, session: Session, test: Test, *, early: bool = False) -> None:
-        super().__init__(session, test, early=early)
+    def __init__(self, session: Session, test: Test) -> None:
+        super().__init__(session, test)
         self._samplers: dict[str, Sampler] = {}
         self._won: Config = {}
 
@@ -80,15 +80,16 @@ class TunedBenchmark(Benchmark):
 
     def templates(self, variant: str) -> list[Template]:
         start, free = self._starts(variant)[0], self._free_axes(variant)
-        configs = [start] if self.hasty else [start | config for config in candidates(free)]
+        # Where each first launch compiles, as on PoCL, a lesser row's time runs out after its first guess.
+        alone = self.hasty or (self.session.is_cpu and variant != self.lead)
+        configs = [start] if alone else [start | config for config in candidates(free)]
         return [self.template(variant, config) for config in configs]
 
     def measure(self, variant: str) -> Figure:
         if variant != self.lead and not (self.hasty or self._won):
-            with suppress(NoFigure):  # that is the lead row's to tell
-                self._won = self._lead_winner[0]
+            self._follow_lead(variant)
         self.session.programs.build_ahead(self.templates(variant))
-        config, tried = self._lead_winner if variant == self.lead else self._tune(variant)
+        config, tried = self._lead_winner if variant == self.lead and not self.hasty else self._tune(variant)
         while not (figure := self._attempt(variant, config, lambda each: each.measure(self.effort(variant)))):
             config, tried = self._tune(variant)
         return figure._replace(config=config | figure.config | {"configurations_tried": tried})
@@ -100,6 +101,13 @@ class TunedBenchmark(Benchmark):
     @cached_property
     def _lead_winner(self) -> tuple[Config, int]:
         return self._tune(self.lead)
+
+    def _follow_lead(self, variant: str) -> None:
+        guessed = self.templates(variant)
+        with suppress(NoFigure):  # that is the lead row's to tell
+            self._won = self._lead_winner[0]
+        if self.templates(variant) != guessed:
+            self.session.programs.build_ahead(t for each in self.test.variants for t in self.templates(each))
 
     def _starts(self, variant: str) -> list[Config]:
         """Every candidate, the likeliest first."""

@@ -17,6 +17,8 @@ from cltop.model import Result
 from cltop.text import size
 
 BATCH_KERNELS = 64  # each build has a fixed cost, but a large one keeps the next row waiting
+# With this budget every test can keep its buffers from its first look: touching fresh memory is slow.
+ROOM_TO_KEEP = 6 << 30
 
 
 def measure_rows(session: Session, order: Order) -> Iterator[Visited]:
@@ -24,10 +26,13 @@ def measure_rows(session: Session, order: Order) -> Iterator[Visited]:
     if order.after_death:
         session.check_alive()
     turns = [list(visits) for _, visits in groupby(order.visits, lambda visit: (visit.test, visit.early))]
+    kept: dict[str, Benchmark] = {}
     for batch in _batches(session, turns):
         session.programs.build_ahead(template for turn in batch for template in _templates(session, turn))
         for turn in batch:
-            benchmark = _open(session, turn[0])
+            benchmark = _open(session, turn[0], kept.pop(turn[0].test, None))
+            if turn[0].early and session.budget.total >= ROOM_TO_KEEP:
+                kept[turn[0].test] = benchmark
             for visit in turn:
                 yield Visited(_row(benchmark, visit))
 
@@ -54,10 +59,12 @@ def _templates(session: Session, turn: Sequence[Visit]) -> dict[Template, None]:
     return {template: None for visit in turn for template in benchmark.templates(visit.variant)}
 
 
-def _open(session: Session, visit: Visit) -> Benchmark:
+def _open(session: Session, visit: Visit, kept: Benchmark | None = None) -> Benchmark:
     test = BY_NAME[visit.test]
     family: type[Benchmark] = import_module(f"cltop.bench.families.{test.family}").BENCHMARK
-    return family(session, test, early=visit.early)
+    benchmark = kept or family(session, test)
+    benchmark.hasty = visit.early or session.quick
+    return benchmark
 
 
 def _row(benchmark: Benchmark, visit: Visit) -> Result:

@@ -35,7 +35,7 @@ class Effort(NamedTuple):
     search: float = 0
 
 
-LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.25, search=0.25)  # for a test's likeliest best row
+LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.2, search=0.25)  # for a test's likeliest best row
 ORDINARY = Effort(0.01, LONGEST_LAUNCH, sampling=0.04, search=0.06)
 QUICK = Effort(0.008, 0.02, sampling=0.015)
 TRIAL = Effort(0.008, 0.04)  # for one of the tuner's candidates
