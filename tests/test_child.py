@@ -137,6 +137,11 @@ def test_a_child_whose_memory_runs_away_is_stopped(child, monkeypatch):
     assert failure.value.kind == "memory"
 
 
+def test_a_container_that_looks_full_stops_no_modest_child(child, monkeypatch):
+    monkeypatch.setattr("cltop.child.watchdog.free_memory", lambda: 0)
+    assert list(child("time.sleep(0.2); hoard = b'x' * (50 << 20); time.sleep(0.3)"))[1:] == [2]
+
+
 def test_silence_past_the_deadline_is_a_hang(child):
     seen = []
     with pytest.raises(ChildFailed, match=r"no answer within 0\.1 s") as failure:
@@ -145,6 +150,7 @@ def test_silence_past_the_deadline_is_a_hang(child):
     assert failure.value.status == "hung"
 
 
+@pytest.mark.slow
 def test_a_slow_start_is_not_held_against_the_driver(child):
     assert list(child("pass\ntime.sleep(2)\ndef work(request):\n    yield 1", deadline=1)) == [1, 2]
 

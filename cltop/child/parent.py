@@ -155,12 +155,8 @@ class _Child:
         with suppress(OSError):
             self.process.stdin.close()
         self._log_reader.join(0.2)
-        return (
-            b"".join([*self._first, *self._last.copy()])
-            .decode(errors="replace")
-            .replace("\r\n", "\n")
-            .strip()
-        )
+        log = b"".join([*self._first, *self._last.copy()])
+        return log.replace(b"\r\n", b"\n").decode(errors="replace").strip()
 
     def _death(self, code: int) -> ChildFailed:
         reason, log = native.cause_of_death(code), self.end()

@@ -9,13 +9,14 @@ from cltop.system.memory import free_memory
 from cltop.text import size
 
 DRIVER_ALLOWANCE = 2 << 30  # beyond the user's limit, which is for buffers: compilers need room too
+LEAST_GROWTH = 512 << 20  # a container can look full of caches that would give way
 INTERVAL_SECONDS = 0.1
 
 
 class Watchdog:
     def __init__(self, pid: int, limit: int | None) -> None:
         self._pid, self._due = pid, 0.0
-        self._allowed = self._held() + free_memory() * 9 // 10
+        self._allowed = self._held() + max(free_memory() * 9 // 10, LEAST_GROWTH)
         if limit is not None:
             self._allowed = min(self._allowed, limit + DRIVER_ALLOWANCE)
 

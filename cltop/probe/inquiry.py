@@ -28,6 +28,8 @@ IDENTITY = (
     "CL_DEVICE_TOPOLOGY_AMD",
 )
 
+Offer = tuple[Driver, tuple[Platform, ...]]
+
 
 def probe_deadline() -> float:
     """The seconds for which a driver may stay silent."""
@@ -48,7 +50,7 @@ def probe_driver(
     *,
     extra_env: Mapping[str, str | None] | None = None,
     cancel: threading.Event | None = None,
-) -> tuple[Driver, tuple[Platform, ...]]:
+) -> Offer:
     """What one driver offers, numbered as if it were alone, without the slow properties.
 
     A driver that crashes on a property or two is asked again without them: it is ok, and has a `reason`.
@@ -81,7 +83,7 @@ def probe_driver(
 
 def add_slow_properties(
     driver: Driver, platforms: tuple[Platform, ...], cancel: threading.Event | None
-) -> tuple[Driver, tuple[Platform, ...]]:
+) -> Offer:
     """Adds what needs a context or a build. Whatever goes wrong is a property's error."""
     questions = [
         Question(device.address.platform, device.address.device, entry.name)
@@ -95,10 +97,9 @@ def add_slow_properties(
         return driver, platforms
     questions.sort(key=lambda question: _builds(question.name))  # the likeliest to kill the child go last
     answers: list[Described] = []
+    request = DriverRequest(os.fsencode(driver.library), questions=tuple(questions))
     try:
-        log = _ask(
-            driver, DriverRequest(os.fsencode(driver.library), {}, tuple(questions)), answers, None, cancel
-        )
+        log = _ask(driver, request, answers, None, cancel)
     except ChildFailed as failure:
         log, error = failure.log, failure.cause
         for question in questions[len(answers) :]:

@@ -14,7 +14,7 @@ from cltop import system
 from cltop.child.parent import ChildFailed, run_child
 from cltop.model import Described, Driver, Loader, Platform
 
-from .inquiry import probe_deadline, probe_driver, status_of
+from .inquiry import Offer, probe_deadline, probe_driver, status_of
 from .messages import Asking, LoaderRequest, LoaderSoFar
 
 DEAD = ("crashed", "hung")
@@ -77,11 +77,11 @@ def find_clash(loader: Loader, drivers: Sequence[Driver], cancel: threading.Even
         return ()
 
 
-def probe_unlisted(
-    loader: Loader, listed: Sequence[Platform], cancel: threading.Event | None
-) -> tuple[Driver, tuple[Platform, ...]] | None:
+def probe_unlisted(loader: Loader, offers: Sequence[Offer], cancel: threading.Event | None) -> Offer | None:
     """The devices that only the system's loader reaches, as on NixOS or with a vendor's own libOpenCL."""
-    known = {_names(platform, device) for platform in listed for device in platform.devices}
+    if any(driver.status in DEAD and not driver.bundled for driver, _ in offers):
+        return None  # they are likely that driver's, which would only fail again
+    known = {_names(p, device) for _, platforms in offers for p in platforms for device in p.devices}
     if known.issuperset(
         (seen.name, seen.version, name) for seen in loader.platforms for name in seen.devices
     ):

@@ -20,7 +20,7 @@ from cltop.system.pci import PciGpu, pci_gpus
 from cltop.system.sysfs import is_asleep
 
 from .drivers import chosen_driver, find_drivers
-from .inquiry import add_slow_properties, probe_deadline, probe_driver
+from .inquiry import Offer, add_slow_properties, probe_deadline, probe_driver
 from .loader import find_clash, probe_loader, probe_unlisted, probe_unversioned
 from .messages import LoaderRequest
 
@@ -28,8 +28,6 @@ __all__ = ["probe_driver", "probe_machine", "watch_machine"]
 
 # Slow queries leave the processor to the drivers that are still listing, but not to one that hangs.
 HEAD_START_SECONDS = 1.5
-
-_Answer = tuple[Driver, tuple[Platform, ...]] | Loader
 
 
 def probe_machine(*, thorough: bool = True, cancel: threading.Event | None = None) -> Snapshot:
@@ -77,12 +75,12 @@ class _Probes:
     """A thread for each driver and one for the loader, each of which waits on its own child."""
 
     def __init__(self, drivers: Sequence[Driver], thorough: bool, sleeping: Sequence[PciGpu]) -> None:
-        self.offered: dict[str, tuple[Driver, tuple[Platform, ...]]] = {d.file: (d, ()) for d in drivers}
+        self.offered: dict[str, Offer] = {d.file: (d, ()) for d in drivers}
         self.all_listed = threading.Event()
         self._thorough, self._sleeping = thorough, sleeping
         self._loader_may_add = system.REGISTERS_DRIVERS and not chosen_driver()
         self._stopped = threading.Event()
-        self._answers: SimpleQueue[_Answer | Exception | None] = SimpleQueue()
+        self._answers: SimpleQueue[Offer | Loader | Exception | None] = SimpleQueue()
         jobs: list[Callable[[], None]] = [partial(self._driver, driver) for driver in drivers]
         if thorough or self._loader_may_add:
             jobs.append(self._loader)
@@ -93,7 +91,7 @@ class _Probes:
         for thread in self._threads:
             thread.start()
 
-    def next_answer(self, cancel: threading.Event | None) -> _Answer | None:
+    def next_answer(self, cancel: threading.Event | None) -> Offer | Loader | None:
         while self._running:
             if cancel is not None and cancel.is_set():
                 raise Cancelled
@@ -140,14 +138,12 @@ class _Probes:
             self._answers.put(loader)
         self.all_listed.wait()
         offered = list(self.offered.values())
-        listed = [platform for _, platforms in offered for platform in platforms]
-        if self._loader_may_add and (unlisted := probe_unlisted(loader, listed, self._stopped)):
+        if self._loader_may_add and (unlisted := probe_unlisted(loader, offered, self._stopped)):
             self._offer(*unlisted)
         if self._thorough:
             clash = find_clash(loader, [driver for driver, _ in offered], self._stopped)
-            self._answers.put(
-                replace(loader, clash=clash, unversioned=probe_unversioned(loader, self._stopped))
-            )
+            unversioned = probe_unversioned(loader, self._stopped)
+            self._answers.put(replace(loader, clash=clash, unversioned=unversioned))
 
 
 def _numbered(offered: Sequence[tuple[Platform, ...]]) -> tuple[Platform, ...]:

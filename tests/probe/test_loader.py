@@ -32,6 +32,7 @@ def test_a_device_that_only_the_loader_reaches_is_listed_beside_the_others(insta
     assert theirs.devices[0].id == "1:0" and theirs.devices[0].names("IMAGE2D_READ_FORMATS")
 
 
+@pytest.mark.slow
 def test_and_it_is_measured(install_as, cltop):
     install_as("libOpenCL.so.1")
     snapshot = json.loads(cltop("bench", "-d", "0:0", "--quick", "--test", "latency", "--json").stdout)
@@ -62,3 +63,8 @@ def test_a_clash_shows_in_the_loader_alone_and_names_its_two_drivers(vendors, wi
     assert (snapshot.loader.status, snapshot.loader.clash) == ("crashed", (str(first), str(third)))
     assert "registered more than once" in snapshot.loader.log
     assert Path(snapshot.loader.library).is_absolute()
+
+
+def test_a_driver_that_died_alone_is_not_asked_again_through_the_loader(vendors, without_bundled):
+    fake_driver(vendors, crash=["CL_DEVICE_VENDOR", "CL_DEVICE_PROFILE", "CL_DEVICE_MAX_SAMPLERS"])
+    assert [driver.status for driver in probe_machine(thorough=False).drivers] == ["crashed"]

@@ -43,6 +43,7 @@ def test_snapshots_go_from_pending_to_listed_to_thorough(vendors):
     assert (last.tools, last.system["kernel"]) == (("cltop",), os.uname().release)
 
 
+@pytest.mark.slow
 def test_broken_drivers_leave_the_good_one(vendors, impatient):
     fake_driver(vendors, "1", crash="load")
     fake_driver(vendors, "2", hang="platforms")
@@ -79,6 +80,7 @@ def test_a_crash_on_one_property_costs_only_that_property(use_fake):
     ("fault", "error"),
     [("fail", "CL_BUILD_PROGRAM_FAILURE"), ("crash", "the driver crashed"), ("hang", "the driver hung")],
 )
+@pytest.mark.slow
 def test_a_bad_build_is_one_error(use_fake, impatient, fault, error):
     use_fake(devices=2, **{fault: "build"})
     snapshot = probe_machine()

@@ -86,6 +86,7 @@ def compare_machine():
 
 
 @pytest.mark.parametrize("driver", ["pocl", "rusticl", "oclgrind"])
+@pytest.mark.slow
 def test_real_drivers(use_driver, driver):
     use_driver(driver)
     compare_machine()
