@@ -4,14 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cltop.doctor.apps.darktablerc import (
-    FLATPAK_ID,
-    Settings,
-    canonical,
-    find_cltest,
-    find_settings,
-    flatpak_folders,
-)
 from cltop.doctor.apps.verdict import (
     Candidate,
     Obstacle,
@@ -25,6 +17,14 @@ from cltop.doctor.apps.verdict import (
     visible_unversioned,
 )
 from cltop.doctor.case import release_of
+from cltop.doctor.darktablerc import (
+    FLATPAK_ID,
+    Settings,
+    canonical,
+    find_cltest,
+    find_settings,
+    flatpak_folders,
+)
 from cltop.model import Verdict
 from cltop.model.transcript import Transcript
 from cltop.text import size

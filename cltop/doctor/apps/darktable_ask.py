@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cltop.doctor.apps.answer import Answer, Word, read_output, transcript_of, twins, used_besides, word_on
 from cltop.doctor.apps.darktable import MAX_PLATFORMS
-from cltop.doctor.apps.darktablerc import find_cltest, find_settings
 from cltop.doctor.apps.interview import Interview
 from cltop.doctor.case import log_tail
+from cltop.doctor.darktablerc import find_cltest, find_settings
 
 DEADLINE_SECONDS = 90  # it builds forty programs for each device, unless its cache has them
 VERSION = r"darktable (\d+\.\d+\S*)\s"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from cltop.doctor.apps.darktablerc import FLATPAK_ID, flatpak_folders
 from cltop.doctor.case import Case
+from cltop.doctor.darktablerc import FLATPAK_ID, flatpak_folders
 from cltop.doctor.packages import install
 from cltop.doctor.rules.loader import SELECTORS, VENDORS
 from cltop.doctor.shell import comment, script
