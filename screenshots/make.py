@@ -2,7 +2,7 @@
 
     uv run --group screenshots screenshots/make.py
 
-Needs tmux, the DejaVu fonts and two OpenCL devices, and takes a few minutes.
+Needs tmux, the DejaVu fonts and two OpenCL devices, and takes a few minutes. Keep the machine idle meanwhile.
 """
 
 import os
@@ -58,7 +58,9 @@ def tour(terminal: Terminal) -> None:
     picture("benchmark")
     picture("small", SMALL)
     terminal.resize(*SIZE)
-    press("Tab G", "")
+    press("Tab G")
+    while "by working set" not in terminal.screen():
+        press("k")
     picture("memory")
 
     press("h v b", "Cancel")
@@ -77,7 +79,7 @@ def tour(terminal: Terminal) -> None:
 
     # The first device against the last, in the light theme.
     press("p d 5", "Other devices")
-    press("Tab", "")
+    press("Tab")
     while not re.search(r"│ \d+:\d+ ", terminal.screen().partition("v shows")[2]):  # in the pane of detail
         press("j")
     press("Enter", "What changed")

@@ -35,4 +35,4 @@ def draw(screen: str, size: tuple[int, int], path: Path) -> None:
                         (x, y), character, ink, fonts[bool(style and style.bold and character.isascii())]
                     )
                 x += width
-    image.quantize(128).save(path, optimize=True)
+    image.quantize(256).save(path, optimize=True)

@@ -300,7 +300,7 @@ class Dashboard(OrderlyApp):
     def action_export(self) -> None:
         from cltop.tui.files import ask_to_export
 
-        ask_to_export(self, self.state.source.measurements.dated_snapshot)
+        ask_to_export(self, self.state.measurements.dated_snapshot)
 
     def action_suspend_process(self) -> None:
         from cltop.tui.suspend import suspend_with_children

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from textual.app import App
@@ -14,9 +13,7 @@ from cltop.machine.events import BenchEvent, Finished, Measured
 from cltop.model import Device, Result, Snapshot
 from cltop.text import plain
 from cltop.tui.job import Job
-
-if TYPE_CHECKING:
-    from cltop.tui.source import Activity, Source
+from cltop.tui.source import Activity, Source
 
 PROBE_WAIT_SECONDS = 5
 DRAW_SECONDS = 0.4
@@ -25,12 +22,13 @@ Saved = tuple[Device, dict[str, tuple[datetime, list[Result]]]]
 
 
 class Measurements:
-    def __init__(self, source: "Source", app: App[None]) -> None:
+    def __init__(self, source: Source, app: App[None]) -> None:
         self._source, self._app = source, app
         self._run, self._recall = Job(app), Job(app)
         self._dates: dict[tuple[Hashable, str], datetime] = {}  # by a device's key and a test
         self._resting = self._owed = False
         self._opened = datetime.now().astimezone()
+        source.on_new_devices = self._recall_saved
 
     def dates(self, device: Device, tests: Sequence[str] | None = None) -> list[datetime]:
         """When its tests were measured, the oldest first. Empty for a file."""
@@ -52,7 +50,7 @@ class Measurements:
         )
         return replace(snapshot, notes=(*snapshot.notes, *notes))
 
-    def recall(self) -> None:
+    def _recall_saved(self) -> None:
         def work(cancel: Event) -> Iterator[list[Saved]]:
             from cltop.store.history import load_runs
             from cltop.store.timeline import saved_results
@@ -91,7 +89,7 @@ class Measurements:
                 source.snapshot = source.snapshot.with_device(replace(device, results=kept, assessment=None))
         self._run.start(work, partial(self._stepped, source.occupy(self._run.cancel)), source.release)
 
-    def _stepped(self, activity: "Activity", event: BenchEvent) -> None:
+    def _stepped(self, activity: Activity, event: BenchEvent) -> None:
         from cltop.present.results import title
 
         if isinstance(event, Finished):

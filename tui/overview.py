@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -20,7 +21,7 @@ from cltop.present.readings import CLOCK, LOAD, MEMORY, POWER, TEMPERATURE, Gaug
 from cltop.present.results import headline_figures
 from cltop.present.scorecard import VERDICTS, headline_table, peak_tests
 from cltop.text import age
-from cltop.tui.source import Source
+from cltop.tui.state import State
 from cltop.tui.widgets import cells
 from cltop.tui.widgets.cells import MUTED, STYLES, left, right, text, toned
 from cltop.tui.widgets.device_tree import platform_name
@@ -30,7 +31,7 @@ CARD_LINES = 5  # with the gap beneath it
 LEAST_PLOT, TALLEST_PLOT = 4, 9
 WIDE = 90  # from here on, a row holds everything and a plot has the gauges beside it
 SIDE, TABLE_WIDTH = 46, 64
-DETAIL_LINES = 5
+DETAIL_LINES, SIDE_PROCESSES = 5, 4
 HINT = "Not measured yet: b runs the benchmark"
 MARKS: dict[str, Toned] = {
     "ok": Toned("✓", "good"),
@@ -74,9 +75,10 @@ class Glance(NamedTuple):
         return "" if gauge.read(self.now) is None else gauge.words(self.now)
 
 
-def overview_entries(source: Source, devices: Sequence[Device], width: int, height: int) -> list[Entry]:
+def overview_entries(state: State, width: int, height: int) -> list[Entry]:
+    source, devices = state.source, state.devices
     twins = Counter(map(known_name, devices))
-    glances = [_glance(source, device, twins[known_name(device)] > 1) for device in devices]
+    glances = [_glance(state, device, twins[known_name(device)] > 1) for device in devices]
     finding = worst_finding(source.snapshot)
     alarm = [Entry(partial(_finding, finding, "4 shows why"), tall=True)] if finding else []
     notes = [prose(note) for note in dict.fromkeys(map(_missing, glances)) if note]
@@ -101,15 +103,16 @@ def no_device_entries(finding: Finding) -> list[Entry]:
     return [cause, GAP, *fix, prose("No OpenCL device was found. 4 shows all findings, and o opens a file.")]
 
 
-def _glance(source: Source, device: Device, has_twin: bool) -> Glance:
+def _glance(state: State, device: Device, has_twin: bool) -> Glance:
+    source = state.source
     platform, memory = source.snapshot.platform_of(device), device.number("CL_DEVICE_GLOBAL_MEM_SIZE")
     place = (pci_address(device) or "").removeprefix("0000:") if has_twin else ""
     driver = platform_name(platform) + " (bundled)" * platform.bundled
     facts = (place, driver, device.kind, _bytes(memory) if memory else "")
-    dates = source.measurements.dates(device, ("fp32", "global-bandwidth"))
+    dates = state.measurements.dates(device, ("fp32", "global-bandwidth"))
     verdict = device.assessment.verdict if device.assessment else "unknown"
     remark = (VERDICTS[verdict].text[2:].lower() * (verdict != "unknown"), *map(age, dates[:1]))
-    state, words = health(source.snapshot, device)
+    condition, words = health(source.snapshot, device)
     loads = (reading.load_percent for _, reading in source.recorder.trace(device))
     return Glance(
         device,
@@ -119,7 +122,7 @@ def _glance(source: Source, device: Device, has_twin: bool) -> Glance:
         place,
         headline_figures(device.results),
         ", ".join(filter(None, remark)),
-        Toned(f"{MARKS[state].text} {words}", MARKS[state].tone),
+        Toned(f"{MARKS[condition].text} {words}", MARKS[condition].tone),
     )
 
 
@@ -171,7 +174,7 @@ def _card(glance: Glance, hint: str, width: int, height: int) -> Iterator[Entry]
 
 
 def _headlines(device: Device, width: int, height: int) -> list[Content]:
-    table = headline_table(device, peak_tests(device)[:height])
+    table = headline_table(device, peak_tests(device))
     return [Content("  ") + toned(line.parts) for line in lay_out([table], min(width - 2, TABLE_WIDTH))][
         :height
     ]
@@ -241,7 +244,7 @@ def _side(glance: Glance) -> Iterator[Content]:
         yield text("Memory  ", MUTED) + memory
     if warmth := _warmth(glance):
         yield text(f"{'':8}{warmth}")
-    for place, process in enumerate(_processes(glance)):
+    for place, process in enumerate(islice(_processes(glance), SIDE_PROCESSES)):
         yield left("" if place else "Busiest", 8, MUTED) + text(process)
 
 

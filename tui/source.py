@@ -18,7 +18,6 @@ from cltop.machine.recorder import Recorder
 from cltop.model import Device, Driver, Loader, Platform, Reading, Snapshot
 from cltop.text import plain, plain_lines
 from cltop.tui.job import Job
-from cltop.tui.measurements import Measurements
 
 Item = Platform | Device | Driver | Loader
 
@@ -44,7 +43,7 @@ class Source:
         self.name = machine.label
         self.snapshot = Snapshot() if self.can("probe") else machine.snapshot()
         self.recorder = Recorder()
-        self.measurements = Measurements(self, app)
+        self.on_new_devices: Callable[[], None] = lambda: None
         self.activity: Activity | None = None
         self.trouble: HostError | None = None  # why the machine does not answer
         self.probing = False
@@ -124,7 +123,7 @@ class Source:
         devices = self.snapshot.devices
         if self.can("readings") and self._recorded != (named := [(d.id, d.key) for d in devices]):
             self._recorded = list(named)
-            self.measurements.recall()
+            self.on_new_devices()
             news = partial(self.Changed, self, readings_only=True)
             work = partial(self.recorder.record, self.machine, devices)
             self._record.start(work, lambda sampled: self._app.post_message(news()))

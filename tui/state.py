@@ -7,15 +7,24 @@ from textual.app import App
 from cltop.machine.base import Machine
 from cltop.machine.file import FileMachine
 from cltop.model import Device, Platform, Snapshot
+from cltop.tui.measurements import Measurements
 from cltop.tui.source import Item, Source
 
 
 class State:
     def __init__(self, machines: Sequence[Machine], app: App[None]) -> None:
         self._app = app
-        self.sources = [Source(machine, app) for machine in machines]
+        self.sources: list[Source] = []
+        self._measurements: dict[Source, Measurements] = {}
+        for machine in machines:
+            self._add(machine)
         self.source = self.sources[0]
         self.selection: Hashable = None  # a key of the source's `items`; None is its root
+
+    def _add(self, machine: Machine) -> Source:
+        self.sources.append(source := Source(machine, self._app))
+        self._measurements[source] = Measurements(source, self._app)
+        return source
 
     def changed(self) -> None:
         """Has the tree, the run's strip and the open tab drawn again."""
@@ -29,6 +38,10 @@ class State:
     @property
     def snapshot(self) -> Snapshot:
         return self.source.snapshot
+
+    @property
+    def measurements(self) -> Measurements:
+        return self._measurements[self.source]
 
     @property
     def can_run(self) -> bool:
@@ -55,7 +68,6 @@ class State:
     def open(self, name: str, snapshots: Sequence[Snapshot]) -> list[Source]:
         """Add a file's machines, of which a diff page has two."""
         names = [name] if len(snapshots) == 1 else [f"{name} (left)", f"{name} (right)"]
-        opened = [Source(FileMachine(*side), self._app) for side in zip(names, snapshots, strict=True)]
-        self.sources += opened
+        opened = [self._add(FileMachine(*side)) for side in zip(names, snapshots, strict=True)]
         self.source, self.selection = opened[-1], None
         return opened

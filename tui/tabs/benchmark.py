@@ -44,7 +44,7 @@ class BenchmarkTab(SheetTab):
             self.fill(title, self._all_entries(devices))
 
     def _all_entries(self, devices: Sequence[Device]) -> Iterator[Entry]:
-        measurements = self.state.source.measurements
+        measurements = self.state.measurements
         measured = list(filter(self._has_rows, devices))
         for device in measured:
             saved = measurements.saved_dates(device, self.TESTS)
@@ -99,4 +99,4 @@ class BenchmarkTab(SheetTab):
     def _start(self, options: Options, devices: Sequence[Device]) -> None:
         if not {device.key for device in devices} & {device.key for device in self.state.devices}:
             self.state.select(self.state.source, devices[0].key)
-        self.state.source.measurements.start(devices, options)
+        self.state.measurements.start(devices, options)

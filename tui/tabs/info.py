@@ -81,7 +81,7 @@ class InfoTab(SheetTab):
 
     def _overview(self, screen_height: int, width: int) -> list[Entry]:
         room = screen_height - FRAME_LINES - STRIP_LINES * bool(self.state.source.activity)
-        return overview_entries(self.state.source, self.state.devices, width, room)
+        return overview_entries(self.state, width, room)
 
     def _platforms_devices(self, width: int) -> Iterator[Entry]:
         """With details, as the properties have: a pane that came and went would cost a layout."""
