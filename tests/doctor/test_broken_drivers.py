@@ -72,6 +72,7 @@ def test_a_variable_that_names_nothing(findings, tmp_path, name):
         ({"hostile": True, "noise": True}, set()),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_driver_beside_a_good_one(findings, monkeypatch, tmp_path, faults, codes):
     if "hang" in faults:
         monkeypatch.setenv("CLTOP_PROBE_TIMEOUT", "2")
@@ -87,6 +88,7 @@ def test_a_faulty_driver_beside_a_good_one(findings, monkeypatch, tmp_path, faul
     assert {code for code in findings(tmp_path) if code not in of_this_machine and "gpu" not in code} == codes
 
 
+@pytest.mark.slow
 def test_two_of_three_drivers_clash(findings, tmp_path):
     a, _, c = (fake_driver(tmp_path, name, clash={"a": "c", "c": "a"}.get(name, False)) for name in "abc")
     assert findings(tmp_path)["drivers-clash"].message.startswith(f"{a} and {c} each work alone")
@@ -97,6 +99,7 @@ def test_what_a_driver_prints_reaches_the_rules(findings, tmp_path):
     assert found["small-bar"].severity == "error" and found["no-platform"].fix == ""
 
 
+@pytest.mark.slow
 def test_rusticl_enable_is_proved(findings, use_driver, monkeypatch):
     use_driver("rusticl")
     monkeypatch.delenv("RUSTICL_ENABLE")

@@ -30,6 +30,7 @@ def faulty(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("driver", REAL_DRIVERS)
+@pytest.mark.slow
 def test_real_drivers(use_driver, driver):
     use_driver(driver)
     first, last = examine()
@@ -55,6 +56,7 @@ def test_kernels_that_do_nothing_are_wrong_even_on_opencl_1_1(faulty, images, ou
 
 
 @pytest.mark.parametrize(("fault", "word"), [("crash", "crashed"), ("exit", "exited"), ("hang", "hung")])
+@pytest.mark.slow
 def test_a_driver_that_dies_on_a_launch(faulty, monkeypatch, fault, word):
     monkeypatch.setattr(checks, "DEADLINE_SECONDS", 3 if fault == "hang" else 20)
     faulty(**{fault: "launch"})
@@ -102,6 +104,7 @@ def test_pocl_without_a_linker(use_driver, monkeypatch, tmp_path):
     assert finding.code == "linker-missing" and "binutils" in finding.fix
 
 
+@pytest.mark.slow
 def test_the_bundled_pocl_needs_a_linker_but_no_c_compiler(use_driver, monkeypatch, tmp_path):
     use_driver("bundled")
     # This ld knows none of the system's library folders, as if they held no development files.
@@ -137,7 +140,8 @@ def test_the_overviews_examination_builds_nothing_and_starts_no_program(faulty, 
 def test_a_compiler_that_eats_memory_is_stopped_and_no_program_is_started(faulty, monkeypatch):
     faulty(hang="build")
     snapshot = probe_machine(thorough=False)
-    monkeypatch.setattr("cltop.child.watchdog.free_memory", lambda: 1 << 20)
+    monkeypatch.setattr("cltop.child.watchdog.free_memory", lambda: 0)
+    monkeypatch.setattr("cltop.child.watchdog.LEAST_GROWTH", 1 << 20)  # less than numpy takes
     *_, last = examine_live(snapshot, apps=["hashcat"])
     (device,) = last.devices
     assert device.checks[1].cause == "memory"

@@ -2,10 +2,16 @@
 
 import hashlib
 import re
+import shlex
 import subprocess
+import threading
+import time
+from pathlib import Path
 
+import psutil
 import pytest
 
+from cltop.child.parent import Cancelled
 from cltop.doctor.apps import APPS
 from cltop.doctor.apps.answer import Answer
 from cltop.doctor.apps.verdict import Candidate
@@ -43,6 +49,19 @@ def home(monkeypatch, tmp_path):
 @pytest.fixture
 def fake(monkeypatch, tmp_path, home):
     return lambda **settings: monkeypatch.setenv("OCL_ICD_VENDORS", str(fake_driver(tmp_path, **settings)))
+
+
+@pytest.fixture
+def stand_in(fake, monkeypatch, tmp_path):
+    """Puts a shell script in a program's place, on a machine with one GPU."""
+    fake(**NVIDIA)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+
+    def write(name, body):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
+        (tmp_path / name).chmod(0o755)
+
+    return write
 
 
 def ask(app, *, checks=False):
@@ -99,6 +118,7 @@ def test_hashcat_lists_a_device_that_would_fail_its_self_test(fake):
     assert verdict.usable is False and "self-test" in verdict.rule
 
 
+@pytest.mark.slow
 def test_hashcats_flag_brings_in_a_cpu_beside_a_gpu(monkeypatch, tmp_path, home):
     fake_driver(tmp_path, "a", properties={"CL_DEVICE_TYPE": 2, "CL_DEVICE_NAME": "The CPU"})
     fake_driver(tmp_path, "b", **NVIDIA)
@@ -116,6 +136,7 @@ def test_ffmpeg_sees_a_wrong_picture(fake):
     assert (verdict.usable, verdict.observed) == (False, True)
 
 
+@pytest.mark.slow
 def test_ffmpeg_runs_once_the_fix_for_an_icd_file_is_followed(cltop, monkeypatch, tmp_path, use_driver, home):
     require_program("ffmpeg")
     use_driver("pocl")
@@ -139,6 +160,7 @@ def test_darktable_builds_all_its_kernels_on_pocl_after_the_change(use_driver, h
     assert (accepted.usable, accepted.observed) == (True, True), accepted
 
 
+@pytest.mark.slow
 def test_a_half_followed_change_is_told_why_darktable_still_refuses(use_driver, home):
     use_driver("pocl")
     snapshot, refused = ask("darktable")
@@ -170,12 +192,46 @@ def test_hashcat_cracks_a_hash_on_pocl_as_the_doctor_says(use_driver, home):
         ("echo 'error while loading shared libraries'; exit 127", True, False, "shared libraries"),
     ],
 )
-def test_a_darktable_that_gives_no_answer(fake, monkeypatch, tmp_path, body, usable, observed, words):
-    fake(**NVIDIA)
-    program = tmp_path / "darktable-cltest"
-    program.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo darktable 5.4.1\n{body}\n')
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+def test_a_darktable_that_gives_no_answer(stand_in, monkeypatch, body, usable, observed, words):
+    stand_in("darktable-cltest", f'[ "$1" = --version ] && exec echo darktable 5.4.1\n{body}')
     monkeypatch.setattr("cltop.doctor.apps.darktable_ask.DEADLINE_SECONDS", 0.2 if "sleep" in body else 30)
     _, verdict = ask("darktable")
     assert (verdict.usable, verdict.observed) == (usable, observed) and words in str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("app", "body", "words"),
+    [("hashcat", "kill -SEGV $$", "dies"), ("ffmpeg", "echo ffmpeg version 7.1", "built without OpenCL")],
+)
+def test_a_program_that_cannot_use_opencl_at_all(stand_in, app, body, words):
+    stand_in(app, body)
+    _, verdict = ask(app)
+    assert (verdict.usable, verdict.observed) == (False, True) and words in verdict.rule
+
+
+def test_hashcats_own_yes_through_cuda_decides_the_exit_code(stand_in, cltop):
+    lines = [
+        "hashcat (v6.2.6) starting",
+        "CUDA API (CUDA 12.4)",
+        "* Device #1: Other GPU, 900/1000 MB, 28MCU",
+    ]
+    stand_in("hashcat", f"printf '%s\\n' {shlex.join(lines)}")
+    done = cltop("doctor", "--app", "hashcat")
+    assert done.returncode == 0 and "error [wrong-answer]" in done.stdout
+    assert "Other GPU, through CUDA" in done.stdout
+
+
+def test_cancel_ends_the_program_and_its_scratch_folder(stand_in, tmp_path):
+    mark, cancel = tmp_path / "started", threading.Event()
+    stand_in("hashcat", f'echo "$$ $HOME" > {mark}.new; mv {mark}.new {mark}; exec sleep 100')
+
+    def cancel_once_started():
+        while not mark.exists():
+            time.sleep(0.02)
+        cancel.set()
+
+    threading.Thread(target=cancel_once_started, daemon=True).start()
+    with pytest.raises(Cancelled):
+        list(examine_live(probe_machine(), devices=(), apps=["hashcat"], cancel=cancel))
+    pid, scratch = mark.read_text(encoding="utf-8").split()
+    assert not psutil.pid_exists(int(pid)) and not Path(scratch).exists()

@@ -14,9 +14,7 @@ from cltop.doctor.darktablerc import find_cltest, find_settings
 DEADLINE_SECONDS = 90  # it builds forty programs for each device, unless its cache has them
 VERSION = r"darktable (\d+\.\d+\S*)\s"
 # Its decision is made. On Windows it would now wait for a key.
-DECIDED = (
-    r"FINALLY.* NOT .*\n|\[dt_opencl_update_priorities\]|\[opencl_update_priorities\]|nization_timeout\]"
-)
+DECIDED = r"FINALLY.* NOT .*\n|opencl_update_priorities\]"
 
 
 def ask(interview: Interview) -> Answer:

@@ -37,7 +37,7 @@ def ask(interview: Interview) -> Answer:
         unbuilt = Word(
             False, f"{program} is built without OpenCL. Jellyfin's build and Debian's have it.", "other"
         )
-        return Answer(named[1], {device.id: unbuilt for device in interview.devices})
+        return Answer(named[1], {device.id: unbuilt for device in case.snapshot.devices})
     places = {device.id: place for device in interview.devices if (place := case.loader_place(device))}
     asked = list(places.items())[: MOST_DEVICES if FILTER in filters.text else 0]
     words = {id: word for id, place in asked if (word := _blur(interview, program, place))}
