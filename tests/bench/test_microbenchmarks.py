@@ -37,11 +37,11 @@ def test_every_row_is_verified(driver, use_driver, bench):
     [
         (
             "memory-latency",
-            "STEPS(at = chain[at];)",
-            "STEPS(at = chain[at];) if (done == 2) at = chain[at];",
+            "STEPS(at = follow(at);)",
+            "STEPS(at = follow(at);) if (done == 2) at = follow(at);",
             8,
         ),
-        ("memory-latency", "scatter(link + 1)", "scatter(link + 3)", 8),
+        ("memory-latency", "scatter(n + 1)", "scatter(n + 3)", 8),
         ("atomics", "atomic_add(counter, addend + 3);", "if (done != 1) atomic_add(counter, addend + 3);", 4),
         ("atomics", "(neighbour & mask)", "neighbour", 1),
         ("int64", "(a) * (a) + (c)))", "((a) & 0xFFFFFFFF) * (a) + (c)))", 5),
@@ -79,6 +79,6 @@ def test_an_embedded_device_needs_the_extension_for_int64():
 @pytest.mark.slow
 def test_a_gpus_launch_shapes_are_right_too(use_driver, bench, sabotage):
     use_driver("bundled")
-    sabotage("from cltop.model import Device; Device.is_cpu = False")
+    sabotage("from cltop.model import Device; Device.is_cpu, Device.kind = False, 'GPU'")
     rows = bench("memory-latency", "atomics", quick=False, memory_limit=TINY)
     assert sum(row.status == "ok" for row in rows.values()) == 8 + len(ATOMICS)

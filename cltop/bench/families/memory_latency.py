@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -18,17 +19,22 @@ from cltop.text import size
 
 UNROLL = 63  # odd, as is the number of rounds, so that no launch ends where it began
 MOST_ROUNDS = 1 << 15  # llvmpipe ends every loop after 65,535
-TEMPLATE = Template(("memory_latency",), (("STEPS(s)", " ".join("s" * UNROLL)),))
 MULTIPLIERS = (0x9E3779B1, 0x2C9277B5)  # as in the kernel
 EFFORT = Effort(0.006, LONGEST_LAUNCH, sampling=0.02)
 LINKS_PER_ITEM = 64
 LINK_LAUNCH_SECONDS, LONGEST_LINKING_SECONDS = 0.02, 3
-TRIAL_LAUNCHES = 4  # of one size, before the fastest is believed: others may compile, or touch new pages
 LARGEST_CACHE = 128 << 20
+
+
+def _template(session: Session) -> Template:
+    """A processor takes a cycle more to add an index. Other devices may move a buffer between launches."""
+    pointers = int(session.device.kind == "CPU")
+    return Template(("memory_latency",), (("STEPS(s)", " ".join("s" * UNROLL)), ("POINTERS", pointers)))
 
 
 class MemoryLatency(Benchmark):
     abridged = False
+    _too_slow = inf  # the smallest set that was
 
     @cached_property
     def buffer(self) -> cl.Buffer:
@@ -36,14 +42,17 @@ class MemoryLatency(Benchmark):
         return self.session.allocate(self.session.room(wanted, 1 / 2))
 
     def templates(self, variant: str) -> list[Template]:
-        return [TEMPLATE]
+        return [_template(self.session)]
 
     def measure(self, variant: str) -> Figure:
         if SWEEP[variant] > self.buffer.size:
             raise NoFigure("unsupported", f"there is memory for a set of {size(self.buffer.size)} at most")
         chase = Chase(self.session, self.buffer, SWEEP[variant])
-        for _ in range(1 + (SWEEP[variant] < LARGEST_CACHE)):
-            chase.link()
+        passes = 1 + (SWEEP[variant] < LARGEST_CACHE)
+        if SWEEP[variant] > self._too_slow or not all(chase.link() for _ in range(passes)):
+            self._too_slow = min(self._too_slow, SWEEP[variant])
+            reason = f"laying out the chain would take this device over {LONGEST_LINKING_SECONDS:g} s"
+            raise NoFigure("unsupported", reason, too_slow=True)
         rate = Sampler(self.session.stopwatch, chase).measure(EFFORT)
         times = [1 / sample for sample in rate.samples]  # from billions a second to nanoseconds
         notes = [note for note in rate.notes if note != UNSTEADY_NOTE]
@@ -55,7 +64,7 @@ class Chase(Workload):
 
     def __init__(self, session: Session, buffer: cl.Buffer, extent: int) -> None:
         self.session, self.buffer, self.extent = session, buffer, extent
-        self.kernel = session.programs.kernel(TEMPLATE)
+        self.kernel = session.programs.kernel(_template(session))
         claimed = session.device.number("CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE") or 0
         self.line = min(max(power_of_two_below(claimed), 64), 256)
         self.links = extent // self.line
@@ -70,21 +79,17 @@ class Chase(Workload):
         self.session.set_arguments(self.kernel, self.buffer, self._out, *order, group, first, rounds)
         return self.session.launch(self.kernel, items, group or 1)
 
-    def link(self) -> None:
-        """In launches that grow while they are short."""
+    def link(self) -> bool:
+        """In launches that grow while they are short. False if the device is too slow to finish."""
         session, items = self.session, self.links // LINKS_PER_ITEM
         group = 1 if session.is_cpu else session.fit_group(self.kernel, min(items, 64))
-        done, count, pace = 0, group, float("inf")
-        while count := min(count, items - done):
+        done, count, spent = 0, group, 0.0
+        while (count := min(count, items - done)) and spent < LONGEST_LINKING_SECONDS:
             enqueue = partial(self._launch, done * LINKS_PER_ITEM, LINKS_PER_ITEM, count, group)
             seconds = session.stopwatch.time(enqueue).host
-            done, pace = done + count, min(pace, seconds / count)
-            session.risks.heartbeat()
-            if seconds < LINK_LAUNCH_SECONDS / 4:
-                count *= 4
-            elif done > TRIAL_LAUNCHES * count and (items - done) * pace > LONGEST_LINKING_SECONDS:
-                reason = f"laying out the chain would take this device over {LONGEST_LINKING_SECONDS:g} s"
-                raise NoFigure("unsupported", reason, too_slow=True)
+            done, spent = done + count, spent + seconds
+            count *= 4 if seconds < LINK_LAUNCH_SECONDS / 4 else 1
+        return done == items
 
     def word(self, link: int) -> int:
         """Where the nth link lies, as the kernel scatters them."""
