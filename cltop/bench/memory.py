@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cltop.model import Device
-from cltop.system.memory import free_memory as free_memory
+from cltop.system.memory import free_memory
 
 MIB = 1 << 20
 # What a device that reports no limits is taken to have: the least that OpenCL 1.x allows an allocation.
