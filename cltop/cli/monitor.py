@@ -16,6 +16,7 @@ from cltop.machine.base import Machine
 from cltop.machine.together import together
 from cltop.present.export import write_text
 from cltop.present.readings_log import LOG_SUFFIXES, LogEntry, log_header, log_lines
+from cltop.system import IS_WINDOWS
 
 from .common import FILE, cancel_on_interrupt, device_option, pick_devices, warn
 from .list import NO_DEVICE
@@ -140,9 +141,12 @@ def _prometheus(path: Path | None) -> Iterator[Output]:
     latest: dict[Machine, list[LogEntry]] = {}
 
     def write(machine: Machine, entries: list[LogEntry]) -> None:
+        # Windows cannot replace a file while a collector reads it, so only the first write must succeed.
+        forgiven = [InputError] if IS_WINDOWS and latest else []
         latest[machine] = entries
         if path:
-            write_text(path, to_prometheus(chain(*latest.values())))
+            with suppress(*forgiven):
+                write_text(path, to_prometheus(chain(*latest.values())))
 
     yield write
     if not path and any(latest.values()):

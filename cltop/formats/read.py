@@ -1,5 +1,6 @@
 """Opens a file or a paste, whichever tool wrote it. docs/opening-files.md says what is accepted."""
 
+import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -69,9 +70,9 @@ def _read_bytes(path: str | Path) -> bytes:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             data = file.read(LIMIT + 1)
-    except IsADirectoryError:
-        raise InputError("it is a directory; name a file in it") from None
     except (OSError, ValueError) as error:
+        if os.path.isdir(path):  # noqa: PTH112 (never raises); Windows calls this a lack of permission
+            raise InputError("it is a directory; name a file in it") from None
         raise InputError(f"{getattr(error, 'strerror', error)}; check the path and its permissions") from None
     _check_size(len(data))
     return data

@@ -14,6 +14,7 @@ from cltop.errors import InputError
 from cltop.formats import readers, snapshot_json
 from cltop.formats.read import LIMIT, read_file, read_one, read_text
 from cltop.model import Address, Device, Driver, Platform, Snapshot
+from support.drivers import require_program
 
 DEVICE = Device(id="0:0", properties={"CL_DEVICE_NAME": "\x1b[31m | C:\\_x"})
 SNAPSHOT = Snapshot(
@@ -111,6 +112,7 @@ def test_deep_json_is_refused_before_anything_recurses_into_it(document, depth):
 
 
 def test_closed_standard_input():
+    require_program("sh")
     command = f"exec {shlex.quote(sys.executable)} -m cltop info - <&-"
     ended = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
