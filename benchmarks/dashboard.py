@@ -28,7 +28,7 @@ import psutil
 CLTOP = [str(Path(sys.executable).with_name("cltop"))]
 SMALL, LARGE = (80, 24), (160, 50)
 STARTS = 7
-KEY_ROUNDS = 15
+KEY_ROUNDS = 30
 MEGABYTE = 1e6
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cltop.model import Snapshot
 
 HANGUP_SECONDS = 3
+IMPORTED_SECONDS = 3  # by then the tabs' modules are loaded too
 
 theme_option = click.option(
     "--theme",
@@ -44,6 +45,8 @@ def run_dashboard(files: Sequence[tuple[str, Sequence["Snapshot"]]] = (), *, the
     app = Dashboard(machines(), files, light=theme == "light")
     gc.freeze()
     gc.enable()
+    gc.set_threshold(10_000)  # a redraw makes thousands of objects, and frees them without the collector
+    sys.setswitchinterval(0.001)  # keys and frames each pass through a thread, which waits for its turn
 
     def hang_up() -> None:
         # Textual blocks for good once a write to the vanished terminal has failed.
@@ -52,8 +55,10 @@ def run_dashboard(files: Sequence[tuple[str, Sequence["Snapshot"]]] = (), *, the
         app.exit()
 
     async def run() -> None:
-        if hasattr(signal, "SIGHUP"):  # each ends it as `q` does: the run is saved and the terminal restored
-            loop = asyncio.get_running_loop()  # a plain handler would not wake an idle loop
+        loop = asyncio.get_running_loop()
+        loop.call_later(IMPORTED_SECONDS, gc.freeze)
+        # Each ends it as `q` does, with the run saved. A plain handler would not wake an idle loop.
+        if hasattr(signal, "SIGHUP"):
             loop.add_signal_handler(signal.SIGHUP, hang_up)
             for number in (signal.SIGTERM, signal.SIGINT):
                 loop.add_signal_handler(number, app.exit)

@@ -31,10 +31,19 @@ class BenchmarkTab(SheetTab):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._options = Options(self.TESTS)
+        self._subject: object = None
         self._shown: object = None  # what the rows were made from
         self.sheet.border_subtitle = self.NEXT
 
     def show(self) -> None:
+        subject, self._subject = self._subject, (self.state.source, [d.key for d in self.state.devices])
+        if subject == self._subject and not self.sheet.is_on_screen:
+            # Just opened: the rows that it had answer the key, and the newer ones follow a frame later.
+            self.call_after_refresh(self.call_later, self._make_rows)
+        else:
+            self._make_rows()
+
+    def _make_rows(self) -> None:
         devices, source = self.state.devices, self.state.source
         shown, self._shown = self._shown, (source, devices, bool(source.activity))
         if not devices:
