@@ -44,7 +44,7 @@ class Driver:
         end = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < end, f"still waiting, with this on screen:\n{self.screen}"
-            await asyncio.sleep(0.03)
+            await asyncio.sleep(0.01)
         await self.pilot.pause()
 
     async def see(self, text):
@@ -54,7 +54,7 @@ class Driver:
         """The footer and the detail pane follow a few frames behind the sheet."""
         seen = None
         while seen != (seen := self.screen):
-            await self.pilot.pause(0.2)
+            await self.pilot.pause(0.1)
 
     async def probed(self):
         await self.until(lambda: self.state.source.probes and not self.state.source.probing)

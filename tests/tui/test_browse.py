@@ -19,7 +19,7 @@ async def test_keys_walk_the_properties_of_real_pocl(use_driver):
         units = device.number("CL_DEVICE_MAX_COMPUTE_UNITS")
         assert "Summary" in ui.screen and device.name in ui.screen
 
-        await ui.press("slash", *"max_compute", "enter", "y")
+        await ui.burst("slash", *"max_compute", "enter", "y")
         assert f"CL_DEVICE_MAX_COMPUTE_UNITS = {units}" in ui.screen
         assert "Summary" not in ui.screen
         assert ui.app.clipboard == f"CL_DEVICE_MAX_COMPUTE_UNITS: {units}"
@@ -128,7 +128,7 @@ async def test_help_palette_theme_and_mouse():
         await ui.see("Open a file")
         await ui.press("escape")
 
-        await ui.press("ctrl+p", *"Tests")
+        await ui.burst("ctrl+p", *"Tests")
         await ui.see("Choose tests and devices")
         await ui.press("enter")
         await ui.see("What to measure")
@@ -146,14 +146,11 @@ async def test_the_help_lists_each_key_of_the_footer():
         assert len(shown) > 8 and not [key for key in shown if f"│ {key} " not in ui.screen]
 
 
-@pytest.mark.parametrize(
-    ("word", "found"), [("subgroup", "sub-group"), ("workgroup", "work-group"), ("vram", "16 gib")]
-)
-async def test_the_filter_knows_the_words_that_people_use(word, found):
-    snapshot = cards(1, MAX_NUM_SUB_GROUPS=8, MAX_WORK_GROUP_SIZE=256)
-    async with dashboard(("file", [snapshot])) as ui:
-        await ui.burst("slash", *word)
-        assert found in ui.screen.lower() and "No property" not in ui.screen
+async def test_the_filter_knows_the_words_that_people_use():
+    async with dashboard(("file", [cards(1, MAX_NUM_SUB_GROUPS=8, MAX_WORK_GROUP_SIZE=256)])) as ui:
+        for word, found in (("subgroup", "sub-group"), ("workgroup", "work-group"), ("vram", "16 gib")):
+            await ui.burst("escape", "slash", *word)
+            assert found in ui.screen.lower() and "No property" not in ui.screen
 
 
 async def test_a_bug_in_background_work_is_a_toast_and_keys_go_on():
@@ -184,7 +181,7 @@ async def test_keys_for_text_fields_rest_beneath_a_dialog_but_work_from_the_pale
         await ui.probed()
         await ui.press("question_mark", "o", "e", "slash")
         assert len(ui.app.screen_stack) == 2 and not ui.app.tab.filter.display
-        await ui.press("escape", "ctrl+p", *"export")
+        await ui.burst("escape", "ctrl+p", *"export")
         await ui.see("Export as JSON")
         await ui.settled()
         await ui.press("enter")

@@ -78,6 +78,7 @@ async def test_o_opens_a_path_or_says_why_not(tmp_path):
         await ui.see("0:0 Saved")
 
 
+@pytest.mark.slow
 async def test_export_writes_each_format_and_asks_before_replacing(tmp_path):
     async with dashboard(opened("Alpha")) as ui:
         for name in ("out.json", "out.csv", "out.md"):

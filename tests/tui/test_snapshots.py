@@ -1,4 +1,4 @@
-"""Each tab's whole screen, small and large. After a deliberate change: pytest --snapshot-update."""
+"""Each tab's whole screen, small and large. After a deliberate change: pytest -m '' --snapshot-update."""
 
 from pathlib import Path
 
@@ -35,7 +35,9 @@ def earlier(machine):
     return machine.with_device(replace(device, properties=properties, results=results))
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 50)], ids=["80x24", "160x50"])
+@pytest.mark.parametrize(
+    "size", [(80, 24), pytest.param((160, 50), marks=pytest.mark.slow)], ids=["80x24", "160x50"]
+)
 async def test_screens(size, snapshot):
     found = read_one(str(SAVED))
     ours = tuple(row for row in found.devices[0].results if row.tool != "darktable")
