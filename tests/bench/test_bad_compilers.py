@@ -26,7 +26,7 @@ AT_LAUNCH = """
     workload = Compute.workload
     def faulty(self, variant, config):
         chains = workload(self, variant, config)
-        if config == {name: values[0] for name, values in self.axes(variant).items()}:
+        if all(config[name] == values[0] for name, values in self.axes(variant).items()):
             chains.enqueue = lambda shape: {}
         return chains
     Compute.workload = faulty
