@@ -42,12 +42,13 @@ def dropped(row):
     return " ".join(note for note in row.notes if note.startswith("dropped"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "said"),
     [
         (AT_BUILD.format("os.abort()"), "the driver crashed: killed by signal 6"),
         (AT_LAUNCH.format("os.abort()"), "the driver crashed: killed by signal 6"),
-        pytest.param(AT_LAUNCH.format("time.sleep(600)"), "the driver hung", marks=pytest.mark.slow),
+        (AT_LAUNCH.format("time.sleep(600)"), "the driver hung"),
         ('rewrite("((T)((PROMOTED)(a) * (a) + (c)))", "nonsense")', "the kernel did not build"),
         ('rewrite("((T)((PROMOTED)(a) * (a) + (c)))", "((a) * (a) - (c))")', "differs from numpy's"),
     ],

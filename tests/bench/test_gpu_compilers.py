@@ -41,8 +41,8 @@ CHAINS = 4
 )
 def test_each_counted_operation_is_in_the_machine_code(target, test, variant, form, instruction, lanes):
     require_program(CLANG)
-    gpu = SimpleNamespace(is_cpu=False)
-    template = Compute(gpu, BY_NAME[test]).template(variant, {"form": form, "chains": CHAINS})
+    session = SimpleNamespace(is_cpu=False, quick=False)
+    template = Compute(session, BY_NAME[test]).template(variant, {"form": form, "chains": CHAINS})
     command = [CLANG, *target, "-x", "cl", "-cl-std=CL1.2", "-O2", "-fno-unroll-loops", "-S", "-o", "-", "-"]
     done = subprocess.run(command, input=template.source("chains"), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

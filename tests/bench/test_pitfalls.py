@@ -23,6 +23,7 @@ def statuses(rows):
 KERNEL_TESTS = ("fp32", "int8", "global-bandwidth", "local-bandwidth", "image-bandwidth")
 
 
+@pytest.mark.slow
 def test_a_loop_that_loses_one_round_is_wrong(bench, sabotage):
     sabotage('rewrite("int done = 0", "int done = 1")')
     rows = bench(*KERNEL_TESTS)
@@ -30,6 +31,7 @@ def test_a_loop_that_loses_one_round_is_wrong(bench, sabotage):
     assert all(row.value is None and not row.samples for row in rows.values())
 
 
+@pytest.mark.slow
 def test_a_launch_that_loses_one_work_item_is_wrong(bench, sabotage):
     sabotage('rewrite("    out[", "    if (get_global_id(0) != 3) out[")')
     assert statuses(bench(*KERNEL_TESTS)) == dict.fromkeys(KERNEL_TESTS, "wrong")
@@ -94,6 +96,7 @@ def test_a_queue_without_profiling_is_timed_by_the_host(bench, sabotage):
     assert (row.status, row.timer) == ("ok", "host")
 
 
+@pytest.mark.slow
 def test_a_kernel_that_does_not_build_fails_only_its_own_test(bench, sabotage):
     sabotage('rewrite(" mad24(", " nonsense("); rewrite("(mad24(", "(nonsense(")')
     rows = bench("int32", "int24", "latency")
@@ -120,7 +123,7 @@ def test_what_is_read_is_incompressible(bench, sabotage, tmp_path):
     sabotage(f"""
         copy = cl.enqueue_copy
         def keep(queue, target, source, **options):
-            if options.get("dst_offset") == 0:
+            if options.get("dst_offset") == 0 and source.any():  # not the clearing of the answers
                 source.tofile({str(tmp_path / "data")!r})
             return copy(queue, target, source, **options)
         cl.enqueue_copy = keep
@@ -132,11 +135,12 @@ def test_what_is_read_is_incompressible(bench, sabotage, tmp_path):
     assert all(len(zlib.compress(page)) >= len(page) for page in pages)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
         ("os.abort()", "killed by signal 6"),
-        pytest.param("time.sleep(600)", "the driver hung", marks=pytest.mark.slow),
+        ("time.sleep(600)", "the driver hung"),
         ("hoard = np.ones(1 << 30, np.uint8); time.sleep(600)", "stopped for taking more than"),
     ],
 )

@@ -45,6 +45,7 @@ def test_every_width_is_tuned_and_records_what_won(use_driver, bench):
         assert row.config["chains"] >= 2 and row.config["work_items"] % row.config["work_group"] == 0
 
 
+@pytest.mark.slow
 def test_memory_tests_keep_within_the_limit(use_driver, bench):
     use_driver("pocl")
     limit = 16 << 20
@@ -63,6 +64,7 @@ def test_memory_tests_keep_within_the_limit(use_driver, bench):
             assert not any("cache" in note for note in row.notes)
 
 
+@pytest.mark.slow
 def test_stores_have_a_rate_in_the_least_memory(use_driver, bench):
     use_driver("pocl")
     rows = bench("global-bandwidth", quick=False, memory_limit=LEAST_MEMORY)

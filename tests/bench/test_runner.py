@@ -13,7 +13,7 @@ from cltop.bench.supervisor import Supervisor
 from cltop.child.parent import Cancelled
 from cltop.model import Address, Device, Platform, Snapshot
 
-GPU = {"CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_GPU"]}
+GPU = {"CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_GPU"], "CL_DEVICE_IMAGE_SUPPORT": True}
 DEVICE = Device(id="0:0", properties=GPU, address=Address(platform=0, device=0))
 
 

@@ -54,9 +54,10 @@ def test_the_last_bit_of_one_answer_is_caught(faulty_driver, burn):
     assert done.verdict == "failed"  # although it was cancelled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kernel",
-    ["arithmetic", *(pytest.param(name, marks=pytest.mark.slow) for name in ("check_answers", "refill"))],
+    ["arithmetic", "check_answers", "refill"],
 )
 def test_one_dropped_launch_is_one_error(kernel, faulty_driver, burn):
     faulty_driver(f"return name == {kernel!r} and count == 3")
@@ -151,6 +152,7 @@ def test_it_tests_what_the_driver_gives_when_that_is_less(faulty_driver, burn):
     assert done.verdict != "failed" and 0 < done.memory_bytes <= 2 << 20
 
 
+@pytest.mark.slow
 def test_it_stops_at_the_temperature_limit(use_driver, burn, monkeypatch):
     heat = [60]
 

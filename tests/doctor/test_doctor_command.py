@@ -4,6 +4,7 @@ from cltop.formats.snapshot_json import dumps
 from support.fake_driver import fake_driver
 
 
+@pytest.mark.slow
 def test_a_healthy_machine_exits_0_and_its_json_opens_again(cltop, use_driver):
     use_driver("pocl")
     done = cltop("doctor", "--json")

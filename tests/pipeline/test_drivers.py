@@ -34,6 +34,7 @@ def test_every_stage_is_right_and_the_total_is_their_sum(driver, use_driver, dev
     assert "No verdict" not in display.conclusion(rows.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("driver", "images"), [("pocl", True), ("rusticl", False), ("oclgrind", False)])
 def test_the_storage_that_a_driver_would_not_choose_is_right_too(
     driver, images, use_driver, small_photo, develop
@@ -81,6 +82,7 @@ def test_a_limit_below_the_smallest_tile_says_what_would_do(use_driver, small_ph
     assert not faults(develop(128 << 10))
 
 
+@pytest.mark.slow
 def test_broken_event_timers_give_way_to_the_host_clock(use_driver, small_photo, develop):
     use_driver("rusticl")
     small_photo(384, 256, images=True)

@@ -86,6 +86,7 @@ def test_a_cancel_ends_the_child(use_driver, small_photo, stages):
     assert not child.is_running()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "why_buffers"),
     [
@@ -109,6 +110,7 @@ def test_a_failed_build_fails_every_row_with_one_line(tmp_path, monkeypatch, dev
     assert BUILD_LOG in rows["white balance"].reason and "\n" not in rows["white balance"].reason
 
 
+@pytest.mark.slow
 def test_images_that_do_not_build_give_way_to_buffers(use_driver, in_children, develop):
     use_driver("oclgrind")
     in_children(EDIT_KERNELS.format("read_imagef(", "read_imagef(,"))
