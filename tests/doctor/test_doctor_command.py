@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from cltop.formats.snapshot_json import dumps
 from support.fake_driver import fake_driver
 
