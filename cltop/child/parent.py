@@ -13,6 +13,7 @@ import msgspec
 
 from cltop.child import END_MARK, ERROR_MARK, EVENT_MARK, START_MARK, Escaped
 from cltop.child.watchdog import Watchdog
+from cltop.errors import InputError
 from cltop.system.process import ProcessTree, native
 
 POLL_SECONDS = 0.02
@@ -119,9 +120,13 @@ class _Child:
         # -P: files in the working directory shadow no module. -u: what a driver prints waits in no buffer.
         command = [sys.executable, "-P", "-u", "-m", module]
         pipe = subprocess.PIPE
-        self.process = ProcessTree(
-            command, low_priority=low_priority, stdin=pipe, stdout=pipe, stderr=pipe, env=env
-        )
+        try:
+            self.process = ProcessTree(
+                command, low_priority=low_priority, stdin=pipe, stdout=pipe, stderr=pipe, env=env
+            )
+        except OSError as error:
+            advice = "raise the limits on open files, processes or memory (`ulimit -a` shows them)"
+            raise InputError(f"cannot start a child process ({error.strerror}); {advice}") from None
         self.started = False
         self._lines: SimpleQueue[bytes | None] = SimpleQueue()
         self._first: list[bytes] = []

@@ -98,12 +98,12 @@ def _watch(
 ) -> Generator[list[LogEntry] | InputError, None, None]:
     """One machine's trouble does not stop the others. With no device, it gives one empty list."""
     with suppress(Cancelled):
-        *_, probed = machine.probe(cancel, thorough=False)
-        if not probed.snapshot.devices:
+        snapshot = machine.snapshot(cancel, thorough=False)
+        if not snapshot.devices:
             yield []
             return
         try:
-            devices = pick_devices(probed.snapshot, device_ids)
+            devices = pick_devices(snapshot, device_ids)
         except InputError as error:
             yield InputError(_about(machine.host, str(error)))
             return

@@ -170,6 +170,14 @@ def test_deeply_nested_json_gives_the_output_or_a_refusal(tmp_path, line, depth)
     assert done.stdout or len(done.stderr.splitlines()) == 1
 
 
+@pytest.mark.parametrize("command", ["list", "bench", "burn", "monitor", "doctor", "report"])
+def test_a_limit_that_lets_no_child_start_is_named_and_exits_2(command):
+    limited = ["sh", "-c", 'ulimit -n 8; exec "$@"', "sh", sys.executable, "-m", "cltop", command]
+    done = subprocess.run(limited, capture_output=True, text=True)
+    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
+    assert "Too many open files" in done.stderr and "ulimit" in done.stderr
+
+
 def test_a_bug_of_ours_is_called_ours_and_is_not_a_no(monkeypatch):
     monkeypatch.setattr("cltop.cli.list.list_lines", lambda snapshot: {}["\x1b[2J"])
     done = CliRunner().invoke(main, ["list"])

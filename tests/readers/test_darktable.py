@@ -52,6 +52,13 @@ def test_switched_off(text, machine, name, on, off):
     assert (verdict.usable, "switched off" in verdict.rule) == (False, True)
 
 
+def test_a_log_that_ends_among_its_settings_opens_as_cut_off(machine):
+    snapshot = machine("[opencl_init] opencl related configuration options:\n[opencl_init] opencl: ON\n")
+    (log,) = snapshot.transcripts
+    assert (log.settings, log.opencl_available, snapshot.findings) == ({"opencl": "TRUE"}, None, ())
+    assert "ends before darktable says" in snapshot.notes[0]
+
+
 def test_no_library_is_a_finding_but_disable_opencl_is_none(text, machine):
     end = "[opencl_init] FINALLY: opencl is NOT AVAILABLE on this system.\n"
     (finding,) = machine(f"[opencl_init] no working opencl library found.\n{end}").findings

@@ -200,7 +200,8 @@ class _Log:
             run.note_cut_off("it ends before darktable says whether OpenCL is available")
         elif not self.available:
             run.findings.insert(0, self._failure())
-        if run.platforms or run.findings or run.errors.lines or self._library_found is not None:
+        said_something = self._settings or self._library_found is not None
+        if run.platforms or run.findings or run.errors.lines or said_something:
             yield run.snapshot()
 
     def _verdict(self, device: LoggedDevice) -> Verdict:
