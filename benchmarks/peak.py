@@ -43,6 +43,15 @@ NATIVE = {
     "fp64": ("fp64_gflops", 0.95),
     "global-bandwidth": ("read_gbps", 0.9),
 }
+CLPEAK_FLAGS = {
+    "global-bandwidth": "--global-bandwidth",
+    "fp32": "--compute-sp",
+    "fp64": "--compute-dp",
+    "int32": "--compute-integer",
+    "int24": "--compute-intfast",
+    "transfer": "--transfer-bandwidth",
+    "latency": "--kernel-latency",
+}
 SECONDS = {
     "first": ("First fp32 figure", 1.5),
     "headlines": ("All headlines", 5),
@@ -72,8 +81,8 @@ def cold(icd: str) -> Iterator[None]:
             yield
 
 
-def cold_run(command: Sequence[str], icd: str) -> tuple[tuple[Result, ...], float]:
-    """The first device's rows, and the wall time. cltop must succeed; clpeak may get no figure."""
+def cold_run(command: Sequence[str], icd: str) -> tuple[tuple[Result, ...], float | None]:
+    """The first device's rows, and the wall time. cltop must succeed; if clpeak dies, it has no time."""
     with cold(icd):
         start = time.perf_counter()
         done = subprocess.run(command, capture_output=True, text=True)
@@ -81,7 +90,16 @@ def cold_run(command: Sequence[str], icd: str) -> tuple[tuple[Result, ...], floa
     if done.returncode and command[0] != "clpeak":
         sys.exit(f"{' '.join(command)} failed on {icd}:\n{done.stdout[-1000:]}{done.stderr[-1000:]}")
     devices = read_text(done.stdout)[0].devices if done.stdout.strip() else ()
-    return devices[0].results if devices else (), seconds
+    return devices[0].results if devices else (), None if done.returncode else seconds
+
+
+def run_clpeak(icd: str) -> tuple[tuple[Result, ...], float | None]:
+    """A compiler's crash ends it, so the tests that it had not reached then run one by one."""
+    rows, seconds = cold_run(("clpeak",), icd)
+    for test, flag in CLPEAK_FLAGS.items() if seconds is None else ():
+        if not any(row.test == test and row.value for row in rows):
+            rows += cold_run(("clpeak", flag), icd)[0]
+    return rows, seconds
 
 
 def time_default_run(rounds: Rounds, icd: str) -> None:
@@ -99,8 +117,8 @@ def time_default_run(rounds: Rounds, icd: str) -> None:
         rounds["default"].append(time.perf_counter() - start)
 
 
-def add_round(rounds: Rounds, rows: Sequence[Result], seconds: float) -> None:
-    rounds["wall"].append(seconds)
+def add_round(rounds: Rounds, rows: Sequence[Result], seconds: float | None) -> None:
+    rounds["wall"] += [seconds] if seconds else []
     for test in CLASSIC:
         top = best(row for row in rows if row.test == test and row.variant not in ("map", "unmap"))
         if top and top.value:
@@ -115,7 +133,7 @@ def measure(icd: str, limit: Path, count: int) -> tuple[Rounds, Rounds, Rounds]:
         for test, (key, _) in NATIVE.items():
             native[test].append(answer[key])
         add_round(ours, *cold_run((*BENCH, "--test", "classic"), icd))
-        add_round(clpeak, *cold_run(("clpeak",), icd))
+        add_round(clpeak, *run_clpeak(icd))
         ours["quick"].append(cold_run((*BENCH, "--quick"), icd)[1])
         time_default_run(ours, icd)
     return ours, clpeak, native
@@ -143,20 +161,20 @@ def targets(ours: Rounds, clpeak: Rounds, native: Rounds) -> Iterator[Target]:
 
 
 def against_clpeak(ours: Rounds, clpeak: Rounds) -> Iterator[Target]:
-    if len(clpeak["fp32"]) < len(ours["fp32"]):
-        print("clpeak gave no figure on this driver, so nothing is held against it.\n")
-        return
     ratios = {
         test: ratio(ours[test], clpeak[test]) ** (-1 if BY_NAME[test].lower_is_better else 1)
         for test in CLASSIC
         if ours[test] and len(ours[test]) == len(clpeak[test])
     }
-    test = min(ratios, key=ratios.__getitem__)
-    for name, key in {
-        "Transfer against clpeak": "transfer",
-        f"Worst test against clpeak ({test})": test,
-    }.items():
-        yield Target(name, f"{ratios[key]:.2f}×", "0.95× or more", ratios[key] >= 1 - NOISE)
+    if ratios:
+        worst = min(ratios, key=ratios.__getitem__)
+        names = {"Transfer against clpeak": "transfer", f"Worst test against clpeak ({worst})": worst}
+        for name, test in names.items():
+            if test in ratios:
+                yield Target(name, f"{ratios[test]:.2f}×", "0.95× or more", ratios[test] >= 1 - NOISE)
+    if len(clpeak["wall"]) < len(ours["wall"]):
+        print("clpeak died on this driver, so there is no time to hold ours against.\n")
+        return
     share = ratio(ours["wall"], clpeak["wall"])
     yield Target("Classic set, share of clpeak's time", f"{share:.1%}", "25% or less", share <= 0.25)
 

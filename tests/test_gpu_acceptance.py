@@ -54,7 +54,7 @@ def test_a_real_driver_goes_through_every_step_beside_clpeak(accept, use_driver,
         assert outcomes[name] == "met"
     assert outcomes["latency reaches 95% of clpeak's"] != "unknown"
     assert any(reading["load_percent"] for reading in acceptance["readings"]) and "processes" not in text
-    assert "measured by clpeak" in cltop("info", tmp_path / "gpu-acceptance.json").stdout
+    assert "Launch latency (clpeak" in cltop("info", tmp_path / "gpu-acceptance.json").stdout
 
 
 @pytest.mark.slow

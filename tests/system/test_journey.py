@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from cltop.opencl.naming import known_name
 from cltop.probe.machine import probe_machine
 from support.drivers import require
 
@@ -72,4 +73,5 @@ def test_redirected_output_is_whole(device, tmp_path, command):
         subprocess.run(
             [sys.executable, "-m", "cltop", *command.split(), "-d", device.id], stdout=file, check=True
         )
-    assert device.name in (tmp_path / "out.txt").read_text(encoding="utf-8")
+    name = device.name if command == "info" else known_name(device)
+    assert name in (tmp_path / "out.txt").read_text(encoding="utf-8")

@@ -11,7 +11,7 @@ from cltop.bench.catalogue import STRIDED, SWEEP, vector_name, width_of
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.noise import CHUNK_BYTES, NOISE_WORDS, WORD, Noise, word_sum
 from cltop.bench.measure.programs import Template
-from cltop.bench.measure.sampling import LONGEST_LAUNCH
+from cltop.bench.measure.sampling import LEAD, LONGEST_LAUNCH, Effort
 from cltop.bench.measure.session import Array, Session
 from cltop.bench.measure.tuner import Axes, Config
 from cltop.bench.measure.workload import (
@@ -33,6 +33,7 @@ MOST_WRAPPED_ON_CPU = 16 * MIB
 OPERATIONS = {"write": "WRITE", "strided-write": "WRITE", "copy": "COPY"}  # every other row reads
 COMPARE = Template(("compare",))
 COMPARED_WORDS = 256  # by one work-item
+SUSTAINED = LEAD._replace(sampling=0.4)  # a processor's memory may speed up only after tenths of a second
 
 
 class NoiseBuffer:
@@ -63,6 +64,9 @@ class GlobalMemory(TunedBenchmark):
 
     def _width(self, variant: str) -> int:
         return 1 if variant in STRIDED else width_of(variant if variant.startswith("float") else self.lead)
+
+    def effort(self, variant: str) -> Effort:
+        return SUSTAINED if (effort := super().effort(variant)) is LEAD else effort
 
     def axes(self, variant: str) -> Axes:
         walk = {"pattern": self.session.patterns, "work_group": self.session.group_sizes}

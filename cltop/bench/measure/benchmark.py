@@ -19,7 +19,7 @@ from cltop.bench.protocol import ANY_KERNEL
 T = TypeVar("T")
 NO_KERNEL_VERSION = "host-1"  # for tests that run no kernel; raise it when their method changes
 # A GPU's candidates need no compiling of their own, but slow ones need long launches to outgrow a cache.
-GPU_SEARCH_FACTOR = 6
+GPU_SEARCH_FACTOR = 10
 
 
 class Benchmark(ABC):

@@ -35,8 +35,8 @@ class Effort(NamedTuple):
     search: float = 0
 
 
-LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.2, search=0.25)  # for a test's likeliest best row
-ORDINARY = Effort(0.01, LONGEST_LAUNCH, sampling=0.04, search=0.06)
+LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.15, search=0.15)  # for a test's likeliest best row
+ORDINARY = Effort(0.01, LONGEST_LAUNCH, sampling=0.03, search=0.04)
 QUICK = Effort(0.008, 0.02, sampling=0.015)
 TRIAL = Effort(0.008, 0.04)  # for one of the tuner's candidates
 UTMOST = Effort(LONGEST_LAUNCH, LONGEST_LAUNCH)
