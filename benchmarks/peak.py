@@ -23,6 +23,8 @@ from threading import Event
 from typing import NamedTuple
 from unittest.mock import patch
 
+import psutil
+
 from cltop.bench.catalogue import BY_NAME, CLASSIC, DEFAULT
 from cltop.bench.events import Measured
 from cltop.bench.options import Options
@@ -59,6 +61,7 @@ SECONDS = {
     "quick": ("`--quick`", 5),
 }
 NOISE = 0.05
+FOLDED = 4  # no 32-bit arithmetic is this many times as fast as native fp32: a compiler has removed the loop
 
 Rounds = dict[str, list[float]]  # each round's figure, by test
 
@@ -125,6 +128,14 @@ def add_round(rounds: Rounds, rows: Sequence[Result], seconds: float | None) -> 
             rounds[test].append(top.value)
 
 
+def is_folded(row: Result, native_gflops: float) -> bool:
+    return (
+        row.test in CLASSIC
+        and bool(BY_NAME[row.test].arithmetic)
+        and (row.value or 0) > FOLDED * native_gflops
+    )
+
+
 def measure(icd: str, limit: Path, count: int) -> tuple[Rounds, Rounds, Rounds]:
     ours, clpeak, native = (defaultdict[str, list[float]](list) for _ in range(3))
     for number in range(1, count + 1):
@@ -133,7 +144,8 @@ def measure(icd: str, limit: Path, count: int) -> tuple[Rounds, Rounds, Rounds]:
         for test, (key, _) in NATIVE.items():
             native[test].append(answer[key])
         add_round(ours, *cold_run((*BENCH, "--test", "classic"), icd))
-        add_round(clpeak, *run_clpeak(icd))
+        rows, seconds = run_clpeak(icd)
+        add_round(clpeak, [row for row in rows if not is_folded(row, answer["fp32_gflops"])], seconds)
         ours["quick"].append(cold_run((*BENCH, "--quick"), icd)[1])
         time_default_run(ours, icd)
     return ours, clpeak, native
@@ -224,8 +236,11 @@ def main() -> int:
         limit, flags = Path(folder, "limit"), ("-O2", "-march=native", "-ffp-contract=fast", "-pthread")
         subprocess.run(["cc", *flags, Path(__file__).with_name("limit.c"), "-o", limit], check=True)
         for icd in arguments.icds:
+            psutil.cpu_times_percent()
             figures = measure(icd, limit, arguments.rounds)
-            print(f"### {icd}\n")
+            print(
+                f"### {icd}\n\nA hypervisor took {psutil.cpu_times_percent().steal:.0f}% of the CPUs' time.\n"
+            )
             print_figures(*figures)
             met.append(report(list(targets(*figures))))
         if OCLGRIND.exists():
