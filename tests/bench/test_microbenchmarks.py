@@ -8,6 +8,7 @@ import pytest
 from cltop.bench.catalogue import ATOMICS, BY_NAME, SWEEP
 from cltop.bench.families.memory_latency import Chase
 from cltop.bench.measure.sampling import WRONG
+from cltop.bench.measure.session import aligned
 from support.drivers import REAL_DRIVERS
 from support.snapshots import gpu
 
@@ -68,6 +69,12 @@ def test_the_chain_meets_every_line_once_with_no_stride_to_predict(extent, line)
     places = np.array([4 * chase.word(link) for link in range(chase.links)])
     assert sorted(places) == list(range(0, extent, line))
     assert np.unique(np.diff(places), return_counts=True)[1].max() <= max(10, chase.links / 100)
+
+
+@pytest.mark.parametrize(("count", "page"), [(5000, 4096), (2 << 20, 2 << 20), (64 << 20, 2 << 20)])
+def test_a_processors_buffer_starts_on_the_largest_page_that_it_fills(count, page):
+    memory = aligned(count)
+    assert (memory.ctypes.data % page, memory.size) == (0, count)
 
 
 def test_an_embedded_device_needs_the_extension_for_int64():

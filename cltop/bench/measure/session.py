@@ -19,7 +19,7 @@ from cltop.opencl.compiler import BuildFailed
 
 Array = NDArray[Any]
 MOST_OUTPUT_BYTES = 64 * MIB
-PAGE_BYTES = 4096
+PAGE_BYTES, HUGE_PAGE_BYTES = 4096, 2 << 20
 ITEM_GRAIN = 8  # a count of work-items divides this, or is a multiple of it
 ALIVE = Template(("alive",))
 # What a driver can raise. Anything else is a bug of ours, and ends the child as one.
@@ -31,9 +31,13 @@ def one_line(fault: Exception) -> str:
 
 
 def aligned(count: int) -> Array:
-    """Bytes that start on a page. numpy asks the system for huge pages."""
-    padded = np.empty(count + PAGE_BYTES, np.uint8)
-    return padded[-padded.ctypes.data % PAGE_BYTES :][:count]
+    """Bytes that start on a page, and on a huge one if they fill one. numpy asks the system for those.
+
+    Pages on either side of a huge page's edge can evict each other from the L1 of AMD's Zen.
+    """
+    page = HUGE_PAGE_BYTES if count >= HUGE_PAGE_BYTES else PAGE_BYTES
+    padded = np.empty(count + page, np.uint8)
+    return padded[-padded.ctypes.data % page :][:count]
 
 
 def power_of_two_below(count: float) -> int:
