@@ -3,6 +3,7 @@
     uv run --group screenshots screenshots/make.py
 
 Needs tmux, the DejaVu fonts and two OpenCL devices, and takes a few minutes. Keep the machine idle meanwhile.
+The Monitor's picture lists processes: to leave yours out, run this under `unshare -pf --mount-proc`.
 """
 
 import os
@@ -59,7 +60,7 @@ def tour(terminal: Terminal) -> None:
     picture("small", SMALL)
     terminal.resize(*SIZE)
     press("Tab G")
-    while "by working set" not in terminal.screen():
+    while "Latency by size" not in terminal.screen():
         press("k")
     picture("memory")
 

@@ -40,6 +40,6 @@ def _has_more(rows: Sequence[Result]) -> bool:
 
 def _sweep_panel(device: Device, rows: Sequence[Result]) -> list[Block]:
     timed = lower_is_better(rows[0])  # latencies span two orders of magnitude
-    title = f"{'Latency' if timed else 'Reads'} by working set, {rows[0].unit}{', log scale' * timed}"
+    title = f"{'Latency' if timed else 'Reads'} by size, {rows[0].unit}{' (log)' * timed}"
     chart = Chart([(label_of(row), row.value) for row in rows], logarithmic=timed)
     return [heading_of(rows[0], title), chart, rows_table(device, rows)]

@@ -146,7 +146,7 @@ def _chart(chart: Chart, width: int) -> Iterator[TextLine]:
     scale = [figure(top), *[""] * (CHART_HEIGHT - 2), figure(floor) if floor else "0"]
     for mark, line in zip(scale, draw_columns(fractions, CHART_HEIGHT), strict=True):
         yield TextLine([Toned(f"{mark:>6.6} │", "muted"), Toned(line, "bar")])
-    every = -(-8 // step)  # so that the labels do not touch
+    every = -(-9 // step)  # so that the labels do not touch
     labels = "".join(
         plain(label).ljust(step * every) for label, _ in chart.points[: (width - 16) // step + 1 : every]
     )

@@ -114,8 +114,14 @@ def test_the_cache_levels_are_named_beside_the_drivers_claim():
         "Memory 30.0 90.0",
         "The driver claims 1 MiB of cache, which fits L2.",
     ]
-    assert any("Reads by working set" in line and "Latency by working set" in line for line in lines)
+    assert any("Reads by size" in line and "Latency by size" in line for line in lines)
     assert any("90.0 ns 128 MiB" in line for line in lines[:first])
+
+
+@pytest.mark.parametrize("width", [88, 94, 114])
+def test_the_two_sweeps_stay_level_side_by_side(width):
+    lines = words("\n".join(as_text(result_blocks(gpu(results=sweeps())), width)))
+    assert any(line.startswith("64 KiB") and line.count("64 KiB") == 2 for line in lines)
 
 
 def test_noise_at_an_edge_is_told():
