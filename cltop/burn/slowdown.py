@@ -37,6 +37,7 @@ def find_slowdown(opening: Sequence[Stretch], later: Sequence[Stretch]) -> Slowd
         after_seconds=round(onset.end - onset.seconds, 1),
         opening_gflops=first,
         cause=_cause(Stretch(opening), Stretch(windows[rates.index(min(rates))])),
+        recovered=rates[-1] >= line,
     )
 
 

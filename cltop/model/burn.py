@@ -29,6 +29,7 @@ class Slowdown(Struct, frozen=True, kw_only=True):
     after_seconds: float
     opening_gflops: float
     cause: SlowdownCause
+    recovered: bool = False
 
 
 class TracePoint(Struct, frozen=True, kw_only=True):

@@ -120,6 +120,7 @@ def _slowdown_text(burn: Burn) -> str:
     return (
         f"Slowed by {slowdown.percent:.0f}% from {_flops(slowdown.opening_gflops)}, "
         f"starting after {span(slowdown.after_seconds)}: {CAUSES[slowdown.cause]}."
+        f"{' The speed came back.' * slowdown.recovered}"
     )
 
 

@@ -74,6 +74,13 @@ def test_a_slowdown_has_its_size_time_and_cause(later, cause):
     assert slowdown.after_seconds == pytest.approx(185, abs=2)
 
 
+@pytest.mark.parametrize(("until", "recovered"), [(300, True), (600, False)])
+def test_a_slowdown_that_passed_is_told_from_one_that_stayed(until, recovered):
+    done = burnt(600, lambda now: 7000 if 185 <= now < until else 10_000)
+    assert (done.verdict, done.slowdown.recovered) == ("slowed", recovered)
+    assert ("The speed came back." in verdict_text(done)) == recovered
+
+
 def test_a_slowdown_in_the_first_minute_still_shows_after_hours():
     done = burnt(4 * 3600, lambda now: 8000 if now > 20 else 10_000, step=1)
     assert done.slowdown.percent == 20 and done.slowdown.after_seconds < 60
