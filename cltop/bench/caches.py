@@ -63,6 +63,8 @@ def cache_levels(device: Device) -> Caches | None:
     ]
     costs = dict(zip(sets, accumulate(steps, initial=0.0), strict=True))
     plateaus, levels, number = _plateaus(costs), [], 0
+    disputed = _disputed(plateaus, bandwidth, latency)
+    plateaus = [plateau for plateau in plateaus if plateau[0] not in disputed]
     for plateau, following in zip(plateaus, [*plateaus[1:], []], strict=True):
         gbps, ns = _typical(bandwidth, plateau), _typical(latency, plateau)
         if not following:
@@ -72,6 +74,7 @@ def cache_levels(device: Device) -> Caches | None:
         last = max(count for count in sets if costs[count] <= halfway)
         slope = [count for count in sets if plateau[-1] < count < following[0]]
         blurred = bool(noisy & {last, 2 * last}) or len(slope) > LONGEST_SLOPE or 2 * last not in costs
+        blurred |= not disputed.isdisjoint(slope)
         number = max(number + 1, 1 + (last > LARGEST_L1))
         levels.append(CacheLevel(number, last, gbps, ns, blurred))
     return Caches(
@@ -113,6 +116,21 @@ def _plateaus(costs: dict[int, float]) -> list[list[int]]:
             else:
                 plateaus.append(run)
     return plateaus
+
+
+def _disputed(
+    plateaus: list[list[int]], bandwidth: dict[int, Result], latency: dict[int, Result]
+) -> set[int]:
+    """Sets that latency puts on the next level and bandwidth on the one before: one edge, seen twice."""
+    disputed = set[int]()
+    for before, sets, after in zip(plateaus, plateaus[1:], plateaus[2:], strict=False):
+        fast, speed, slow = (_typical(bandwidth, each) for each in (before, sets, after))
+        ns, next_ns = _typical(latency, sets), _typical(latency, after)
+        if not (fast and speed and slow and ns and next_ns):
+            continue
+        if log(next_ns / ns) < LEVEL_GAP and fast / speed < speed / slow:
+            disputed.update(sets)
+    return disputed
 
 
 def _typical(sweep: dict[int, Result], sets: Sequence[int]) -> float | None:

@@ -174,7 +174,10 @@ def _slowing(platform: Platform, device: Device) -> Iterator[Cause]:
             kind="busy", message=f"Other programs kept it {load:.0f}% busy: close them and run again."
         )
     elif any(row.busy for row in device.results if row.test in JUDGED):
-        yield Cause(kind="busy", message="Other programs took much of the CPU: close them and run again.")
+        yield Cause(
+            kind="busy",
+            message="Other programs or virtual machines took much of the CPU: run again when it is idle.",
+        )
     if conditions.throttled:
         limits = " and ".join(_THROTTLES[cause] for cause in conditions.throttled)
         yield Cause(kind="throttled", message=f"Its clock was held down by {limits}.")

@@ -48,6 +48,21 @@ def test_a_gpus_levels_have_their_figures_and_the_claim_is_placed():
     assert swept(GPU_NS, GPU_GBPS, GLOBAL_MEM_CACHE_SIZE=16 * KIB).claimed_level is None
 
 
+def test_a_shared_cache_that_ends_sooner_in_one_sweep_is_one_level():
+    # A Zen 4 guest, whose neighbours push a slow chase out of L3 long before they do a stream.
+    ns = [1.52, 1.73, 4.15, 4.09, 4.5, 5.73, 14.3, 17.8, 133, 147, 153, 159, 180, 170, 190, 216]
+    gbps = [247, 326, 180, 179, 190, 184, 165, 146, 111, 119, 105, 37, 33.2, 31.7, 34.4, 29.5]
+    assert [(level.number, level.blurred) for level in swept(ns, gbps).levels[2:]] == [
+        (3, True),
+        (None, False),
+    ]
+
+
+def test_a_fourth_level_that_both_sweeps_show_is_kept():
+    ns, gbps = [*CPU_NS[:11], 40, 42, 43, 118, 125], [*CPU_GBPS[:11], 60, 58, 58, 25, 25]
+    assert edges(swept(ns, gbps))[3] == (4, 128 * MIB)
+
+
 def test_a_disturbed_set_makes_no_level():
     caches = swept([*GPU_NS[:5], 400, 420, *GPU_NS[7:]], GPU_GBPS)
     assert edges(caches) == [(1, 128 * KIB), (2, 4 * MIB)] and caches.noisy == (512 * KIB, MIB)
