@@ -13,6 +13,7 @@ from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingsMap, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.dom import DOMNode
+from textual.notifications import Notify
 from textual.screen import Screen
 
 from cltop.machine.base import Machine
@@ -44,6 +45,7 @@ VIEWS = {
     "compare": ("compare",),
 }
 PREPARE_SECONDS = 1.0  # by then the drivers have had the processor for listing their devices
+MOST_TOASTS = 3
 MOST_THREADS = 4096  # every machine keeps some for good, so asyncio's handful would run out
 
 
@@ -146,6 +148,13 @@ class Dashboard(OrderlyApp):
         """Toasts quote drivers and files, so they never read markup."""
         options["markup"] = False
         super().notify(message, **options)
+
+    def on_notify(self, event: Notify) -> None:
+        """Makes room before Textual adds it: a pile of toasts covers the screen and slows every frame."""
+        others = [toast for toast in self._notifications if toast.message != event.notification.message]
+        for toast in list(self._notifications):
+            if toast not in others[1 - MOST_TOASTS :]:
+                self._unnotify(toast, refresh=False)
 
     def on_job_broke(self, event: Job.Broke) -> None:
         self.bugs.append(event.error)

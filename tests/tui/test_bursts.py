@@ -58,6 +58,12 @@ async def test_keys_typed_ahead_reach_the_field_that_the_first_opens(ui):
     assert ui.app.tab.filter.value == "qboe2"
 
 
+async def test_toasts_neither_repeat_nor_pile_up(ui):
+    for message in "abcdedd":
+        ui.app.notify(message, timeout=600)
+    await ui.until(lambda: ui.toasts.split() == ["c", "e", "d"] and len(ui.app.screen.query("Toast")) == 3)
+
+
 async def test_a_click_on_a_toast_that_has_just_gone_does_nothing(ui):
     ui.app.notify("Going")
     await ui.see("Going")
