@@ -4,7 +4,9 @@ Random keys can spell any path in the export dialog.
 """
 
 import errno
+import faulthandler
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -27,6 +29,7 @@ def confine(folder):
 
 if __name__ == "__main__":
     confine(Path.cwd().resolve())
+    faulthandler.register(signal.SIGUSR1)  # shows where it hangs
     from cltop.cli.main import main
 
     main()

@@ -4,6 +4,7 @@ import os
 import random
 import select
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -59,7 +60,8 @@ class Session:
         os.set_blocking(self._terminal, False)
         self.resize(80, 24)
         self.output = b""
-        command = [shutil.which("setsid"), "--ctty", sys.executable, "-m", "support.confined", *arguments]
+        python = [sys.executable, "-P"]  # or the history's folder, cltop, would pass for the package
+        command = [shutil.which("setsid"), "--ctty", *python, "-m", "support.confined", *arguments]
         self.process = subprocess.Popen(
             command, stdin=inner, stdout=inner, stderr=inner, cwd=folder, env=environment
         )
@@ -100,14 +102,17 @@ class Session:
         """Empty if it still answers a key and leaves in order; otherwise, what it printed."""
         self.send(QUIT)
         self.wait(lambda: False)
-        self.rest(0.05)
-        code = self.process.poll()
+        if (code := self.process.poll()) is None:
+            self.output = b""
+            self.process.send_signal(signal.SIGUSR1)
+        self.rest(0.05 if code is not None else 1)
         self.process.kill()
         self.process.wait()
         os.close(self._terminal)
         printed = self.output.rpartition(b"\x1b[?1049l")[2].decode(errors="replace")
         if code is None:
-            return "It stopped answering."
+            stacks = printed.partition("Thread 0x")[2].partition("\x1b")[0]
+            return f"It had not quit {PATIENCE_SECONDS} s after the last key.\n{stacks}"
         return f"Exit code {code}.\n{printed}" if code or "Traceback" in printed else ""
 
 
