@@ -152,8 +152,9 @@ class Dashboard(OrderlyApp):
     def on_notify(self, event: Notify) -> None:
         """Makes room before Textual adds it: a pile of toasts covers the screen and slows every frame."""
         others = [toast for toast in self._notifications if toast.message != event.notification.message]
+        kept = others[1 - MOST_TOASTS :]
         for toast in list(self._notifications):
-            if toast not in others[1 - MOST_TOASTS :]:
+            if toast not in kept:
                 self._unnotify(toast, refresh=False)
 
     def on_job_broke(self, event: Job.Broke) -> None:

@@ -105,7 +105,9 @@ class Session:
         if (code := self.process.poll()) is None:
             self.output = b""
             self.process.send_signal(signal.SIGUSR1)
-        self.rest(0.05 if code is not None else 1)
+            self.rest(1)
+        else:
+            self.rest(0.05)
         self.process.kill()
         self.process.wait()
         os.close(self._terminal)
