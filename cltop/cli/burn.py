@@ -75,6 +75,8 @@ def command(
       cltop burn --duration 2s --memory-limit 64M
       cltop burn 1h --temperature-limit 85
     """
+    if duration:
+        parse_duration(duration)  # before the wait for drivers and hosts
     snapshots = {machine: machine.snapshot(thorough=False) for machine in machines()}
     present = [device for snapshot in snapshots.values() for device in snapshot.devices]
 

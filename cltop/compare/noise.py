@@ -43,6 +43,8 @@ def noise_of(slower: Result, faster: Result, setting: Setting, machine_speed: fl
         drift = setting.drift or leeway_of(slower).drift(on_processor=setting.on_processor)
         if drift > spread:
             return Noise(drift, "single runs can differ that much")
+    elif spread < LEAST_DRIFT:
+        return Noise(LEAST_DRIFT, "two runs can differ that much")
     if slower.spread is None or faster.spread is None:
         return Noise(spread, "a single figure can be that far off")
     return Noise(spread, f"its samples spread by {spread:.0%}")

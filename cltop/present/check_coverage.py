@@ -15,7 +15,7 @@ AS_ASKED = {"not_sampled": "not sampled", "not_chosen": "not chosen"}
 OMISSIONS = {
     "over_budget": "over the memory limit",
     "no_copy": "the driver refused the copies",
-    "user_event": "a user event was unset",
+    "user_event": "a user event or semaphore might have blocked it",
     "callback": "a callback of the driver launched it",
     "shared_memory": "shared virtual memory cannot be copied",
     "unknown_argument": "an argument cannot be copied",

@@ -39,7 +39,7 @@ class Omission(IntEnum):
     NOT_CHOSEN = 1
     OVER_BUDGET = 2
     NO_COPY = 3  # the driver refused a copy of an argument, or a launch on it
-    USER_EVENT = 4  # one was unset, so a wait might never end
+    USER_EVENT = 4  # one was unset, or there may be a semaphore, so a wait might never end
     CALLBACK = 5  # a driver called the program back during another launch, and it launched from there
     SHARED_MEMORY = 6  # SVM or USM, whose pointers cannot be copied
     UNKNOWN_ARGUMENT = 7  # a pipe, a device's queue, an object of OpenGL, or an image that shares memory

@@ -123,7 +123,8 @@ def test_any_two_devices_compare():
     "a, b, outcome, ratio",
     [
         (result(100, spread=0.02), result(103, spread=0.02), "same", 1.03),
-        (result(100, spread=0.02), result(105, spread=0.02), "faster", 1.05),
+        (result(100, spread=0.0), result(97, spread=0.0), "same", 0.97),
+        (result(100, spread=0.02), result(106, spread=0.02), "faster", 1.06),
         (result(100, spread=0.3), result(80, spread=0.0), "noisy", 0.8),
         (result(100), result(109), "same", 1.09),
         (result(100), result(89), "slower", 0.89),

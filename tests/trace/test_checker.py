@@ -82,6 +82,13 @@ def test_no_launch_is_waited_for_behind_a_user_event(check, pocl, program):
     assert [each.unwaited for each in checked.kernels] == [1, 2]
 
 
+def test_no_launch_is_waited_for_once_the_program_can_wait_for_a_semaphore(check, gpu, program):
+    signals, waits = (f"extension:clEnqueue{verb}SemaphoresKHR" for verb in ("Signal", "Wait"))
+    checked = check(program, signals, "launch:idle:2", waits, "launch:idle:3")
+    assert coverage(checked)["idle"] == (2, {Omission.USER_EVENT: 3})
+    assert checked.kernels[0].unwaited == 3
+
+
 def test_overwritten_notes_are_counted_as_lost(tmp_path):
     notes = check_layout.Notes()
     notes.header.magic, notes.header.alarms_used = check_layout.NOTES_MAGIC, 1

@@ -153,7 +153,8 @@ enum verity atomics_by_binary(const struct subject *subject, cl_device_id device
 
 /* ---- events.c */
 
-bool has_unset_user_event(void);
+bool queue_may_await_program(void);
+void expect_unseen_waits(void);
 void leave_callbacks_to_parent(void);
 
 /* ---- flushing.c */

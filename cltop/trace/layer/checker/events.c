@@ -1,7 +1,8 @@
 /* Keeps the checker's waits from hanging a program that does not expect a launch to wait.
  *
- * No launch is waited for while a user event is unset. And the program's callbacks run on a thread of the
- * checker's: the program may hold a lock across a launch that a callback takes, which must not stop the driver. */
+ * No launch is waited for while a user event is unset, or once the program can wait by an extension. And its
+ * callbacks run on a thread of the checker's: it may hold a lock across a launch that a callback takes, which must
+ * not stop the driver. */
 
 #include "checker.h"
 
@@ -10,10 +11,16 @@
 enum { GRACE_NS = 200 * MILLISECOND };
 
 static _Atomic uint64_t unset_user_events;
+static _Atomic bool has_unseen_waits;
 
-bool has_unset_user_event(void)
+bool queue_may_await_program(void)
 {
-    return unset_user_events > 0;
+    return unset_user_events > 0 || has_unseen_waits;
+}
+
+void expect_unseen_waits(void)
+{
+    has_unseen_waits = true;
 }
 
 static cl_event create_user_event(cl_context context, cl_int *status_out)

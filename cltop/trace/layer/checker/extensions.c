@@ -48,6 +48,7 @@ static void *get_extension_function_address(cl_platform_id platform, const char 
     if (!strncmp(name, "clSetKernelArg", strlen("clSetKernelArg")) && strstr(name, "Pointer"))
         return follow_setter((pointer_setter *)function);
     if (!strncmp(name, "clCommand", strlen("clCommand"))) distrust_unwritten(); /* it records into a command buffer */
+    if (!strncmp(name, "clEnqueueWait", strlen("clEnqueueWait"))) expect_unseen_waits(); /* as for a semaphore */
     return function;
 }
 

@@ -148,7 +148,7 @@ static enum omission take_turn(struct turn *turn)
 static enum omission reason_not_to_wait(const struct subject *subject)
 {
     if (has_turn) return CALLBACK;
-    if (has_unset_user_event()) return USER_EVENT;
+    if (queue_may_await_program()) return USER_EVENT;
     return shares_atomics && uses_shared_memory(subject) ? SHARED_MEMORY : OMISSIONS;
 }
 
