@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
+from pyopencl._cl import _enqueue_read_image, _enqueue_write_image  # `enqueue_copy` refuses 1D images
 
 from cltop.opencl.compiler import BuildFailed, build_program
 from cltop.opencl.context import OpenDevice
@@ -15,12 +16,6 @@ from cltop.trace.captured import CapturedArgument, CapturedLaunch, Memory
 
 Bytes = NDArray[np.uint8]
 FLAGS, KINDS = cl.mem_flags, cl.mem_object_type
-DIMENSIONS: dict[int, int] = {
-    KINDS.IMAGE1D: 1,
-    KINDS.IMAGE1D_BUFFER: 1,
-    KINDS.IMAGE3D: 3,
-    KINDS.IMAGE2D_ARRAY: 3,
-}
 # Newer compilers refuse what older ones let pass with a warning.
 TOLERATED = "incompatible-pointer-types", "int-conversion", "implicit-int"
 LENIENT = "".join(f'#pragma clang diagnostic ignored "-W{name}"\n' for name in TOLERATED) + "#line 1\n"
@@ -82,16 +77,13 @@ class Runner(OpenDevice):
         access = next(
             each.access for each in launch.arguments if (each.kind, each.memory) == ("memory", place)
         )
-        pixels = cl.ImageFormat(image.order, image.channel_type)
-        made = cl.create_image(
-            self.context,
-            access,
-            pixels,
-            image.extent[: DIMENSIONS.get(image.type, 2)],
-            is_array=image.type in (KINDS.IMAGE1D_ARRAY, KINDS.IMAGE2D_ARRAY),
-            buffer=self.buffer(data) if image.type == KINDS.IMAGE1D_BUFFER else None,
-        )
-        cl.enqueue_copy(self.queue, made, data, origin=(0, 0, 0), region=image.extent)
+        layout: Any = cl.ImageDescriptor()  # `create_image` gives a 1D array only one layer
+        layout.image_type, layout.shape = image.type, image.extent
+        layout.array_size = image.extent[1 if image.type == KINDS.IMAGE1D_ARRAY else 2]
+        backing = self.buffer(data) if image.type == KINDS.IMAGE1D_BUFFER else None
+        layout.buffer = backing  # which holds no reference
+        made = cl.Image(self.context, access, cl.ImageFormat(image.order, image.channel_type), desc=layout)
+        _enqueue_write_image(self.queue, made, (0, 0, 0), image.extent, data)
         return made
 
     def _argument(self, argument: CapturedArgument, launch: CapturedLaunch, objects: Sequence[Any]) -> Any:
@@ -111,7 +103,7 @@ class Runner(OpenDevice):
     def _download(self, memory: Memory, held: Any) -> Bytes:
         data = np.empty(memory.size, np.uint8)
         if memory.image:
-            cl.enqueue_copy(self.queue, data, held, origin=(0, 0, 0), region=memory.image.extent)
+            _enqueue_read_image(self.queue, held, (0, 0, 0), memory.image.extent, data)
         else:
             cl.enqueue_copy(self.queue, data, held)
         return data

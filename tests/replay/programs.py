@@ -46,6 +46,37 @@ def all_kinds():
         kernel(queue(), (256,), (64,), *arguments, global_offset=(64,))
 
 
+def every_image():
+    """Each type is read into another of its kind. With STRAY=1, each kernel also overruns a buffer."""
+    types = {
+        "1d": ((64,), "X"),
+        "1d_array": ((16, 4), "(int2)(X % 16, X / 16)"),
+        "2d": ((16, 4), "(int2)(X % 16, X / 16)"),
+        "2d_array": ((4, 4, 4), "(int4)(X % 4, X / 4 % 4, X / 16, 0)"),
+        "3d": ((4, 4, 4), "(int4)(X % 4, X / 4 % 4, X / 16, 0)"),
+        "1d_buffer": ((64,), "X"),
+    }
+    source = "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n" + "\n".join(
+        f"""kernel void twice_{name}(read_only image{name}_t in, write_only image{name}_t out,
+                                     global int *a) {{
+            write_imagef(out, {place}, 2 * read_imagef(in, {place}));
+            a[X + {os.environ.get("STRAY", 0)}] = 1; }}"""
+        for name, (_, place) in types.items()
+    )
+
+    def image(name, shape):
+        if name == "1d_buffer":
+            return cl.create_image(context(), FLAGS.READ_WRITE, RGBA, shape, buffer=upload(noise(64, 4)))
+        layout = cl.ImageDescriptor()
+        layout.image_type = getattr(cl.mem_object_type, f"IMAGE{name.upper()}")
+        layout.shape, layout.array_size = shape, shape[-1]
+        return cl.Image(context(), FLAGS.COPY_HOST_PTR, RGBA, desc=layout, hostbuf=noise(64, 4))
+
+    built = {kernel.function_name: kernel for kernel in kernels(source)}
+    for name, (shape, _) in types.items():
+        launch(built[f"twice_{name}"], 64, image(name, shape), image(name, shape), unwritten(64), group=(16,))
+
+
 def miscompiled():
     launch(*kernels(MISCOMPILED), 1 << 16, upload(noise(1 << 16)), unwritten(1 << 16), group=(64,))
 
@@ -105,5 +136,5 @@ def secrets():
 
 
 if __name__ == "__main__":
-    programs = all_kinds, miscompiled, strays, fast_math, legal_liberties, secrets
+    programs = all_kinds, every_image, miscompiled, strays, fast_math, legal_liberties, secrets
     run_named({each.__name__: each for each in programs})

@@ -67,6 +67,17 @@ def test_every_kind_of_argument_replays_bit_for_bit_and_a_crash_costs_one_kernel
     assert [each.from_captured.grade for each in answers[2:]] == ["identical"] * 2
 
 
+def test_every_type_of_image_is_checked_and_compared(cltop):
+    done = cltop("check", "--", *program("every_image"))
+    assert done.returncode == 0 and "Compared 6 of 6 kernels" in done.stderr, done.stderr
+
+
+def test_a_reproducer_holds_every_layer_of_a_one_dimensional_array(cltop, tmp_path):
+    options = "--reference", "none", "--kernel", "twice_1d_array", "--reproducer", tmp_path / "case"
+    done = cltop("check", *options, "--", *program("every_image", "STRAY=1"))
+    assert "shows the fault of twice_1d_array" in done.stderr
+
+
 def test_a_line_that_the_driver_gets_wrong_is_its_fault(cltop):
     require_program("oclgrind")
     done = cltop("check", "--", *program("miscompiled", "POCL_EXTRA_BUILD_FLAGS=-DBROKEN"))

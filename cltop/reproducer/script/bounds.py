@@ -17,7 +17,7 @@ def find_fault(case: Case) -> str:
         outputs: list[Any] = case.run(inputs, margin)
         before, outputs[suspect], after = np.split(outputs[suspect], [margin, inputs[suspect].size - margin])
         if count := np.count_nonzero(before != guard) + np.count_nonzero(after != guard):
-            return f"the kernel changed {count} bytes outside its buffer"
+            return f"the kernel wrote outside its buffer (bytes changed: {count})"
         results.append(np.concatenate(outputs))
     count = np.count_nonzero(results[0] != results[1])
-    return f"{count} bytes of the output depend on what lies outside the buffer" if count else ""
+    return f"the output depends on what lies outside the buffer (bytes changed: {count})" if count else ""

@@ -20,6 +20,7 @@ os.environ["PYOPENCL_NO_CACHE"] = "1"  # a cached binary would hide a change of 
 try:
     import numpy as np
     import pyopencl as cl
+    from pyopencl._cl import _enqueue_read_image, _enqueue_write_image  # `enqueue_copy` refuses 1D images
 except ImportError as error:
     print(f"{error}; run: pip install numpy pyopencl")
     sys.exit(2)
@@ -73,22 +74,25 @@ class Case:
         cl.enqueue_nd_range_kernel(self.queue, self.kernel, *sizes).wait()
         outputs = [np.empty_like(data) for data in inputs]
         for place, memory in enumerate(memories):
-            region = {"origin": (0, 0, 0), "region": memory["image"]["extent"]} if memory["image"] else {}
-            cl.enqueue_copy(self.queue, outputs[place], objects[place], **region)
+            if image := memory["image"]:
+                _enqueue_read_image(self.queue, objects[place], (0, 0, 0), image["extent"], outputs[place])
+            else:
+                cl.enqueue_copy(self.queue, outputs[place], objects[place])
         return outputs
 
     def upload(self, image: Any, data: Any) -> Any:
         if not image:
             return cl.Buffer(self.context, cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
-        create = getattr(cl, "create_image", cl.Image)
-        pixels, buffer = (
-            cl.ImageFormat(*image["format"]),
-            self.upload(None, data) if image["of_buffer"] else None,
-        )
-        made = create(
-            self.context, image["flags"], pixels, image["shape"], is_array=image["array"], buffer=buffer
-        )
-        cl.enqueue_copy(self.queue, made, data, origin=(0, 0, 0), region=image["extent"])
+        common, shape = (self.context, image["flags"], cl.ImageFormat(*image["format"])), image["shape"]
+        buffer = self.upload(None, data) if image["of_buffer"] else None
+        if image["array"] and len(shape) == 2:  # by its shape, pyopencl would give it one layer
+            rows: Any = cl.ImageDescriptor()
+            rows.image_type, rows.shape, rows.array_size = cl.mem_object_type.IMAGE1D_ARRAY, shape, shape[1]
+            made = cl.Image(*common, desc=rows)
+        else:
+            create = getattr(cl, "create_image", cl.Image)
+            made = create(*common, shape, is_array=image["array"], buffer=buffer)
+        _enqueue_write_image(self.queue, made, (0, 0, 0), image["extent"], data)
         return made
 
     def argument(self, argument: Any, objects: list[Any], margin: int) -> Any:

@@ -12,5 +12,5 @@ def find_fault(case: Case) -> str:
     while runs < 4 or (runs < 5000 and time.monotonic() < end):
         again, runs = case.run(case.inputs), runs + 1
         if count := sum(np.count_nonzero(data != again[place]) for place, data in enumerate(first)):
-            return f"run {runs} differs from the first in {count} bytes"
+            return f"run {runs} differs from the first (bytes changed: {count})"
     return ""

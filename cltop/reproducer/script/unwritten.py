@@ -12,4 +12,4 @@ def find_fault(case: Case) -> str:
     for place, data in enumerate(first):
         is_untouched = (data == case.inputs[place]) & (second[place] == zeroed[place])
         count += int(np.count_nonzero((data != second[place]) & ~is_untouched))
-    return f"{count} bytes of the output depend on memory that was never written" if count else ""
+    return f"the output depends on memory that was never written (bytes changed: {count})" if count else ""

@@ -127,6 +127,12 @@ static void transfer(struct sample *sample, const struct copy *copy, bool back)
         ? sample->next->clEnqueueCopyImage(sample->queue, from, to, origin, origin, storage->extent, 0, NULL, &event)
         : sample->next->clEnqueueCopyBuffer(sample->queue, from, to, back ? copy->guard : 0, back ? 0 : copy->guard,
                                             storage->size, 0, NULL, &event);
+    if (status != CL_SUCCESS && copy->backing) { /* PoCL copies no image of a buffer, only that buffer */
+        cl_mem beneath = (cl_mem)storage->root->record.handle;
+        status = sample->next->clEnqueueCopyBuffer(sample->queue, back ? copy->backing : beneath,
+                                                   back ? beneath : copy->backing, back ? 0 : storage->offset,
+                                                   back ? storage->offset : 0, storage->size, 0, NULL, &event);
+    }
     await(sample, status, &event);
 }
 
