@@ -1,6 +1,6 @@
 """The baseline of `cltop bench --against`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from cltop.present.layout import as_text
 from cltop.suite.catalogue import BY_NAME, planned_rows
 from cltop.suite.options import Options
 
-from .common import warn
+from .common import is_meant, warn
 from .table import say_blocks
 
 ADVICE = "Measuring again did not settle it. Run on an idle machine, or allow a wider margin."
@@ -46,15 +46,20 @@ class Baseline:
                 "make it again while the machine is idle, with `cltop bench --runs 8 -o FILE`"
             )
         tests = tuple(dict.fromkeys(row.test for row in rows))
+        if percent and chosen and (lacking := set(options.tests) & set(BY_NAME) - set(tests)):
+            raise _not_in_baseline(sorted(lacking))
         self.options = replace(options, tests=tests, quick=any(row.quick for row in rows))
 
     def aim(
-        self, now: Snapshot, devices: tuple[Device, ...], options: Options, *, chosen: bool
+        self, now: Snapshot, devices: tuple[Device, ...], options: Options, names: Sequence[str]
     ) -> tuple[tuple[Device, ...], Options]:
-        """What to measure. `chosen`: the user named the `devices`, and so leaves the others out."""
+        """What to measure. With `names`, the user chose the `devices`, and so leaves the others out."""
         pairs = match_devices(self._snapshot, now)
         pairs = [(then, device) for then, device in pairs if device in devices]
-        if chosen and pairs:
+        if names and pairs:
+            lacking = [name for name in names if not any(is_meant(device, name) for _, device in pairs)]
+            if self._percent and lacking:
+                raise _not_in_baseline(lacking)
             self._snapshot = self._snapshot.only(then for then, _ in pairs)
         elif not (pairs or self._percent):  # with no verdict to give, any device may be shown beside it
             return devices, options
@@ -80,6 +85,13 @@ class Baseline:
         else:
             say_blocks(blocks)
         return status
+
+
+def _not_in_baseline(names: Sequence[str]) -> InputError:
+    return InputError(
+        f"the baseline has no results of {', '.join(names)}, so the gate cannot judge that; "
+        "leave it out, or make the baseline again with it"
+    )
 
 
 def _asked(device: Device, options: Options, chosen: bool) -> Iterator[Result]:

@@ -74,7 +74,7 @@ def command(
     sides = Sides(one_machine())
     pair = sides.both(a, b)
     if tests:
-        pair = with_tests(*pair, tests)
+        pair = with_tests(*pair, tests, gated=fail_below is not None)
 
     def compared(before: Snapshot, after: Snapshot) -> tuple[Comparison, Gate | None]:
         found = compare_snapshots(before, after)

@@ -178,13 +178,14 @@ def narrowed(snapshot: Snapshot, device: Device) -> Snapshot:
     return replace(snapshot.only([device]), drivers=(), loader=None)
 
 
-def with_tests(a: Snapshot, b: Snapshot, tests: Sequence[str]) -> tuple[Snapshot, Snapshot]:
-    """Both sides with the results of `tests` alone."""
-    known = dict.fromkeys(row.test for device in a.devices + b.devices for row in all_results(device))
+def with_tests(a: Snapshot, b: Snapshot, tests: Sequence[str], *, gated: bool) -> tuple[Snapshot, Snapshot]:
+    """Both sides with the results of `tests` alone. A gate can judge only those that A has."""
+    devices, lacks = (a.devices, "A has no") if gated else (a.devices + b.devices, "neither side has")
+    known = dict.fromkeys(row.test for device in devices for row in all_results(device))
     for test in tests:
         if test not in known:
             choice = f"choose from {', '.join(known)}" if known else "`cltop bench` makes some"
-            raise InputError(f"neither side has results of the test {test!r}: {choice}")
+            raise InputError(f"{lacks} results of the test {test!r}: {choice}")
 
     def kept(device: Device) -> Device:
         trace = device.trace if any(row.test in tests for row in trace_results(device)) else None

@@ -70,12 +70,13 @@ def summary(comparison: Comparison) -> str:
     if comparison.is_untimed:
         sentences.append("No kernel was timed on both sides.")
     counts = _counts(comparison, rows)
-    noisy = sum(row.outcome == "noisy" for row in (*comparison.program, *rows))
+    noisy = [row for row in (*comparison.program, *rows) if row.outcome == "noisy"]
     if counts:
         sentences.append(", ".join(counts) + ".")
     if noisy:
-        rest = "" if sentences else "; no change stands out"
-        sentences.append(f"Too noisy to tell for {counted(noisy, 'result')}{rest}.")
+        slower = sum((row.ratio or 1) < 1 for row in noisy)
+        leaning = f"; B is behind in {slower}" if slower and not sentences else ""
+        sentences.append(f"Too noisy to tell for {counted(len(noisy), 'result')}{leaning}.")
     if sentences:
         return " ".join(sentences)
     if verdict_of(sameness(comparison)).answer != "yes":

@@ -14,7 +14,7 @@ MOST_LISTED = 12
 
 def gate_blocks(gate: Gate, advice: str) -> Iterator[Block]:
     """`advice` says how to settle a doubt."""
-    against, answer = f"{gate.percent:g}% of A's speed", gate.verdict.answer
+    against, answer = f"{gate.percent:g}% of the baseline's speed", gate.verdict.answer
     if answer == "no":
         yield Prose(f"FAIL, against {against}:", "bad")
         yield _listed(gate.failures)

@@ -72,7 +72,7 @@ def test_exit_status(diff, a, b, plain, gated):
 
 def test_a_doubt_says_how_to_find_out(diff):
     sides = [row(120, 0.68)], [row(60, 0.68)]
-    assert diff(*sides).stdout.startswith("Too noisy to tell")
+    assert diff(*sides).stdout.startswith("Too noisy to tell for 1 result; B is behind in 1.")
     assert "bench --against" in diff(*sides, "--fail-below", "90").stdout
 
 
@@ -186,7 +186,20 @@ def test_no_other_device_stands_in_for_one_that_is_gone(bench, options):
     assert (done.exit_code, card.asked) == (1, []) and "the device is gone" in done.stdout
 
 
-def test_nor_does_one_between_two_files(diff):
+@pytest.mark.parametrize("options", [("--test", "fp32", "--test", "fp64"), ("-d", "gpu", "-d", "cpu")])
+def test_nothing_that_was_named_passes_without_a_baseline(bench, options):
+    card = Card(machine(gpu(), processor()), row(100))
+    done = bench(card, machine(gpu(results=[row(100)])), *options)
+    assert (done.exit_code, card.asked) == (2, []) and f"no results of {options[-1]}," in done.stderr
+
+
+def test_nor_does_a_test_that_only_the_later_file_has(diff):
+    sides, tests = ([row(100)], [row(100), result(50, "fp64")]), ("--test", "fp32", "--test", "fp64")
+    assert diff(*sides, *tests).exit_code == 0
+    assert diff(*sides, *tests, "--fail-below", "90").exit_code == 2
+
+
+def test_no_other_device_stands_in_between_two_files(diff):
     done = diff([row(100)], processor(results=[row(900)]), "--fail-below", "90")
     assert done.exit_code == 1 and "the device is gone" in done.stdout
 
