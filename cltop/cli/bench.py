@@ -30,6 +30,7 @@ from .bench_progress import Progress, say_results
 from .common import (
     FILE,
     INTERRUPTED,
+    OneOf,
     cancel_on_interrupt,
     device_option,
     force_option,
@@ -57,7 +58,7 @@ if TYPE_CHECKING:  # files bring in every reader, which a plain run should not w
 @click.option(
     "--test",
     "tests",
-    type=click.Choice(CHOICES),
+    type=OneOf(CHOICES, "Give each test its own --test. To time a program, run `cltop trace -- PROGRAM`."),
     metavar="NAME",
     multiple=True,
     help=f"A test to run. Repeatable. One of {', '.join(CHOICES)}. Default: all but pipeline and darktable.",
@@ -204,7 +205,7 @@ def _bench(
         warn("there is no OpenCL device to measure; `cltop doctor` says why")
     repeats: Repeats | None = EveryRow(runs)
     if baseline:
-        devices, options = baseline.aim(snapshot, devices, options, chosen=bool(device_ids))
+        devices, options = baseline.aim(snapshot, devices, options, device_ids)
         repeats = baseline.repeats()
     with (
         cancel_on_interrupt() as cancel,

@@ -1,5 +1,6 @@
 """`cltop check`: which of another program's kernels goes wrong."""
 
+import os
 import re
 import shlex
 import signal
@@ -122,17 +123,20 @@ def command(
     if program and is_data(program[0]):
         name = shlex.quote(program[0])
         raise click.UsageError(f"{name} is no program; for a photo, run `cltop check --photo {name}`")
-    if not photo and (pictures or device_ids or not program):
+    if program and device_ids:
+        raise click.UsageError("-d goes only with --photo: a program picks its device by its own settings")
+    if not photo and (pictures or not program):
         raise click.UsageError("give -- PROGRAM, or --photo FILE; --pictures and -d go only with --photo")
     following.refuse_the_impossible(live=live)
     from cltop.trace.checks import BUDGET, Checking
     from cltop.trace.launch import Launch
 
     file = following.output_file(output, "json", force, program or (str(photo),))
-    if reproducer and pictures and reproducer.resolve() == pictures.resolve():
-        raise click.UsageError("give --reproducer and --pictures a folder each")
+    places = [os.path.realpath(place) for place in (output, reproducer, pictures) if place]
+    if len(set(places)) < len(places):
+        raise click.UsageError("give -o, --reproducer and --pictures a name each")
     case = following.output_folder(reproducer, "reproducer", force)
-    compares = reference != NO_REFERENCE
+    compares = (reference or "").lower() != NO_REFERENCE
     chosen = chosen_reference(reference) if compares and reference is not None else None
     checking = Checking(
         every_launch, kernels, memory_limit or BUDGET, for_replay=compares, for_alarms=bool(case)

@@ -58,7 +58,7 @@ def _written(
     if finding.code == "first-nan" and any(
         each.problem is Problem.MAKES_NAN and each.or_more for each in alarms
     ):
-        raise NoReproducer(f"{kernel} was only given that NaN; --all finds the launch that made it")
+        raise NoReproducer(f"a launch before this one of {kernel} made that NaN unchecked; --all finds it")
     if not (evidence := inspection.evidence(finding)):
         raise NoReproducer(_why_not_captured(inspection, finding))
     own = evidence.dispute and evidence.dispute.own

@@ -21,6 +21,18 @@ INTERRUPTED = 130
 FILE = click.Path(allow_dash=True, readable=False)
 PATH = click.Path(readable=False, path_type=Path)
 
+
+class OneOf(click.Choice[str]):
+    """In any case of letters. `advice` is for someone who wants something else."""
+
+    def __init__(self, choices: Sequence[str], advice: str) -> None:
+        super().__init__(choices, case_sensitive=False)
+        self._advice = advice
+
+    def get_invalid_choice_message(self, value: object, ctx: click.Context | None) -> str:
+        return f"{super().get_invalid_choice_message(value, ctx)} {self._advice}"
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show every row and note.")
 force_option = click.option("--force", is_flag=True, help="Let -o replace any file.")

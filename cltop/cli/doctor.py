@@ -6,7 +6,7 @@ import click
 from msgspec.structs import replace
 
 from cltop.cli.bare_words import by_meaning, names_a_device, only, unless_a_file, words_argument
-from cltop.cli.common import device_option, json_option, pick_devices, say, warn
+from cltop.cli.common import OneOf, device_option, json_option, pick_devices, say, warn
 from cltop.cli.machines import on_each_machine, with_latest_burns
 from cltop.cli.table import say_blocks
 from cltop.doctor.apps import APPS
@@ -23,7 +23,11 @@ from cltop.text import counted
 
 @click.command("doctor")
 @words_argument("[FILE] [APPLICATION] [DEVICE]...")
-@click.option("--app", type=click.Choice(list(APPS)), help="Answer for this application alone.")
+@click.option(
+    "--app",
+    type=OneOf(list(APPS), "For any other, run `cltop doctor`, and then `cltop trace -- PROGRAM`."),
+    help="Answer for this application alone.",
+)
 @device_option
 @click.option("-v", "--verbose", is_flag=True, help="Add every note, check and verdict.")
 @click.option("--reply", is_flag=True, help="Print a short reply for a forum, with nothing personal in it.")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from cltop.trace.run import Tracing
 
 ENDING_SECONDS = 0.05  # for a program that got the same signal as the dashboard
+REDACTED_ENDINGS = (".md", ".markdown", ".csv")  # where other commands write them
 
 live_option = click.option("--live", is_flag=True, help="Watch it in the dashboard.")
 
@@ -56,6 +57,11 @@ def output_file(
         return None
     if name in ("-", ""):
         raise InputError("standard output is the program's; give the name of a file")
+    _refuse_option_as_name(name)
+    if Path(name).suffix.lower() in REDACTED_ENDINGS:
+        raise InputError(
+            f"{name} would hold JSON that is not redacted; end it in .json, and share it with `cltop report`"
+        )
     from cltop.output.output_file import OutputFile
 
     file = OutputFile(Path(name), format_name, force, inputs=program)
@@ -66,11 +72,17 @@ def output_file(
 def output_folder(path: Path | None, kind: str, force: bool) -> "OutputFolder | None":
     if path is None:
         return None
+    _refuse_option_as_name(str(path))
     from cltop.output.output_folder import OutputFolder
 
     folder = OutputFolder(path, kind, force)
     folder.check()
     return folder
+
+
+def _refuse_option_as_name(name: str) -> None:
+    if name.startswith("--"):
+        raise InputError(f"a name is missing in front of {name}; give the option its file or folder")
 
 
 def started(launch: Callable[[], "Launch"]) -> "Launch":

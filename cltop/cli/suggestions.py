@@ -49,6 +49,8 @@ def for_command(typed: Sequence[str], context: click.Context, *, may_be_a_progra
 
 def for_option(option: str, context: click.Context) -> str:
     own = _options(context.command)
+    if (word := option.lstrip("-").lower()) in (values := _values(context.command)):
+        return f"Did you mean {values[word]} {word}?"
     if close := _closest(option, own):
         return f"Did you mean {close}?"
     root = context.find_root()
@@ -56,7 +58,7 @@ def for_option(option: str, context: click.Context) -> str:
         if option in _options(root.command):
             return f"It goes before the command: `cltop {option} ... {context.info_name}`."
         return f"`{context.command_path}` takes {_listed(dict.fromkeys(own.values()))}."
-    commands, word = _commands(context), option.lstrip("-").lower()
+    commands = _commands(context)
     if takers := [name for name, options in commands.items() if option in options]:
         other_case = f" Or did you mean {own[option.upper()]}?" if option.upper() in own else ""
         return f"It goes after a command: {_listed(takers, 'or')}.{other_case}"
@@ -78,6 +80,16 @@ def _options(command: click.Command) -> Mapping[str, str]:
     """Each spelling, with the longest of the same option."""
     options = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
     return {name: max(each.opts, key=len) for each in options for name in each.opts}
+
+
+def _values(command: click.Command) -> Mapping[str, str]:
+    """Each value that an option offers, with that option."""
+    return {
+        value: max(each.opts, key=len)
+        for each in command.params
+        if isinstance(each, click.Option) and isinstance(each.type, click.Choice)
+        for value in each.type.choices
+    }
 
 
 def _closest(word: str, known: Iterable[str]) -> str:

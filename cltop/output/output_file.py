@@ -100,7 +100,7 @@ class OutputFile:
         for name in filter(None, self.inputs):
             with suppress(OSError, ValueError):
                 if os.path.samestat(own, os.fstat(0) if name == "-" else Path(name).stat()):
-                    raise self._refusal("is this command's own input")
+                    raise InputError(f"{self.path} is this command's own input; choose another name")
         if text and not OWN[self.format_name](text):
             raise self._refusal(f"exists, and is not cltop's {self.format_name}")
         return text

@@ -15,7 +15,7 @@ WORTH: dict[Independence, str] = {
 }
 # In words that fit one kernel or many.
 REASONS = {
-    "no_source": "no source was seen",
+    "no_source": "no source was seen, or it was linked from several parts",
     "no_reference": "there is no other driver",
     "no_build": "the reference cannot build the source",
     "no_run": "the reference refuses the launch",

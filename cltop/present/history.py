@@ -37,7 +37,9 @@ def run_results(run: SavedRun) -> str:
 
 
 def _run_devices(run: SavedRun) -> str:
-    names = [f"{d.id} {known_name(d)}" for d in run.outline.devices if d.id in run.tests | run.burns]
+    used = [device for device in run.outline.devices if device.id in run.tests | run.burns]
+    # A traced program's devices are numbered among those that it used, and not as `cltop list` has them.
+    names = [known_name(d) if run.program else f"{d.id} {known_name(d)}" for d in used]
     return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
 
 

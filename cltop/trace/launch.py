@@ -3,6 +3,8 @@
 import errno
 import fcntl
 import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -14,6 +16,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from cltop.errors import InputError
+from cltop.system.files import is_file
 
 from .capture_store import CaptureStore
 from .checks import Checking
@@ -31,8 +34,23 @@ ABANDONED_SECONDS = 60
 
 class CannotRun(InputError):
     def __init__(self, program: str, error: OSError) -> None:
-        super().__init__(f"cannot run {program} ({error.strerror}); check its name and its permissions")
-        self.status = 127 if isinstance(error, FileNotFoundError) else 126  # as a shell has them
+        missing = isinstance(error, FileNotFoundError)
+        super().__init__(f"cannot run {shlex.quote(program)} ({error.strerror}); {_cure(program, missing)}")
+        self.status = 127 if missing else 126  # as a shell has them
+
+
+def _cure(program: str, missing: bool) -> str:
+    if is_file(program):
+        if not missing or not os.access(program, os.X_OK):
+            return "put its interpreter in front, such as `python`, or check its permissions"
+        if "/" in program:
+            return "the interpreter that it names is missing"
+        return f"for the file in this folder, write {shlex.quote(f'./{program}')}"
+    if re.match(r"\w+=", program):
+        return "to set a variable, put `env` in front"
+    if missing and " " in program:
+        return "give a command without quotes around it, or through `sh -c`"
+    return "check its name and its permissions"
 
 
 class Launch:

@@ -69,6 +69,10 @@ def test_help_and_version(line, same):
         ("--quick", "It goes after a command: bench."),
         ("list --host pi", "`cltop --host ... list`"),
         ("bench --quik", "Did you mean --quick?"),
+        ("bench --global-bandwidth", "Did you mean --test global-bandwidth?"),
+        ("diff --markdown", "Did you mean --format markdown?"),
+        ("bench --test fp32,fp64", "Give each test its own --test."),
+        ("doctor --app resolve", "For any other, run `cltop doctor`"),
         ("info --grep fp64", "`cltop info` takes --device, --prop and --json."),
     ],
 )
@@ -133,7 +137,8 @@ def test_info_takes_a_device_and_doctor_an_application(here):
     assert run("info 0:1").stdout == run("info -d 0:1").stdout != run("info").stdout
     assert "choose from 0:0" in run("info 0").stderr and run("info 3060").stdout == run("info 0:0").stdout
     run("doctor darktable gpu")
-    assert here.examinations == [(here.found.devices[:1], ("darktable",))]
+    run("doctor --app Darktable gpu")
+    assert here.examinations == [(here.found.devices[:1], ("darktable",))] * 2
 
 
 @pytest.mark.parametrize("line", ["info gpu", "doctor darktable --json"])

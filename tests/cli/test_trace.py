@@ -73,6 +73,7 @@ def test_traces_are_compared_and_kept_apart_from_benchmarks(cltop, program, gpu,
 
     (run,) = json.loads(said_by(capfd, "history", "--json"))["runs"]
     assert run["program"] == Path(program).name and stat.S_IMODE(Path(run["path"]).stat().st_mode) == 0o600
+    assert " 0:0 " not in said_by(capfd, "history")  # which may be another device in `list`
     assert "idle" in said_by(capfd, "info", run["name"])
     assert "idle" in said_by(capfd, "history", "--test", "trace")
     # A program that uses no device must not cost the earlier trace.
@@ -218,6 +219,13 @@ def test_a_later_run_removes_a_folder_that_nobody_could(trace, tmp_path, monkeyp
         ("--host elsewhere trace", 2, "--host"),
         ("trace ./absent", 127, "./absent"),
         ("trace ./notes.txt", 126, "permissions"),
+        ("trace notes.txt", 127, "put its interpreter in front"),
+        ("trace DEBUG=1", 127, "`env`"),
+        ("trace -o --", 2, "a name is missing"),
+        ("check --reproducer --", 2, "a name is missing"),
+        ("check --reproducer same -o same", 2, "a name each"),
+        ("check -d 1:0", 2, "picks its device"),
+        ("check -o shared.md", 2, "not redacted"),
     ],
 )
 def test_a_bad_request_runs_nothing_and_loses_nothing(arguments, status, words, tmp_path, monkeypatch, capfd):

@@ -109,6 +109,13 @@ async def test_export_writes_each_format_and_asks_before_replacing(tmp_path):
         await ui.until(lambda: ".json, .csv or .md" in ui.toasts)
 
 
+async def test_a_typed_name_replaces_the_suggested_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with dashboard(opened("Alpha")) as ui:
+        await ui.press("e", *"a.md", "enter")
+        await ui.until((tmp_path / "a.md").exists)
+
+
 async def test_enter_shows_a_long_value_whole():
     name = "Long " * 20 + "Tail"
     async with dashboard(("long.txt", read_text(CLINFO.format(name=name))), size=(80, 24)) as ui:

@@ -29,7 +29,7 @@ class PathPrompt(Dialog[None]):
     ) -> None:
         super().__init__()
         self._hint = Static(text(hint, MUTED))
-        self._input = Input(suggestion, compact=True, select_on_focus=False)
+        self._input = Input(suggestion, compact=True)
         self._box = Vertical(self._input, self._hint, classes="dialog")
         self._box.border_title = title
         self._box.border_subtitle = "tab completes · enter accepts · esc closes"
