@@ -74,7 +74,7 @@ class Runner(OpenDevice):
     def _upload(self, launch: CapturedLaunch, place: int, data: Bytes) -> Any:
         if not (image := launch.memories[place].image):
             return self.buffer(data)
-        access = next(
+        access: Any = next(
             each.access for each in launch.arguments if (each.kind, each.memory) == ("memory", place)
         )
         layout: Any = cl.ImageDescriptor()  # `create_image` gives a 1D array only one layer
@@ -82,7 +82,8 @@ class Runner(OpenDevice):
         layout.array_size = image.extent[1 if image.type == KINDS.IMAGE1D_ARRAY else 2]
         backing = self.buffer(data) if image.type == KINDS.IMAGE1D_BUFFER else None
         layout.buffer = backing  # which holds no reference
-        made = cl.Image(self.context, access, cl.ImageFormat(image.order, image.channel_type), desc=layout)
+        pixels = cl.ImageFormat(image.order, image.channel_type)
+        made = cl.Image(self.context, access, pixels, desc=layout)
         _enqueue_write_image(self.queue, made, (0, 0, 0), image.extent, data)
         return made
 

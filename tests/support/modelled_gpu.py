@@ -107,13 +107,14 @@ class ModelledSession(Session):
         )
         self.queue = Queue(card)
         self.stopwatch = Stopwatch(self.queue, self.device, self.queue.now)
-        self.host_memory = HostMemory()
+        self.host_memory = HostMemory(Noise(self.random))
         self.programs = SimpleNamespace(build_ahead=list, kernel=lambda t: SimpleNamespace(template=t))
 
-    def allocate(self, count):
-        return None
+    def allocate_noisy(self, count):
+        return None, 0
 
-    upload = allocate
+    def upload(self, array):
+        return None
 
     def write(self, buffer, array, offset=0):
         self.queue.copy(array.nbytes)

@@ -9,7 +9,7 @@ import pyopencl as cl
 
 from cltop.bench.measure.benchmark import TunedBenchmark
 from cltop.bench.measure.native import Native, native_reads
-from cltop.bench.measure.noise import CHUNK_BYTES, NOISE_WORDS, WORD, Noise, word_sum
+from cltop.bench.measure.noise import CHUNK_BYTES, NOISE_WORDS, WORD, word_sum
 from cltop.bench.measure.programs import Template
 from cltop.bench.measure.sampling import LEAD, LONGEST_LAUNCH, Effort
 from cltop.bench.measure.session import Array, Session, mapping, power_of_two_below
@@ -36,16 +36,16 @@ MOST_WRAPPED_ON_CPU = 16 * MIB
 OPERATIONS = {"write": "WRITE", "strided-write": "WRITE", "copy": "COPY"}  # every other row reads
 COMPARE = Template(("compare",))
 COMPARED_WORDS = 256  # by one work-item
-SUSTAINED = LEAD._replace(sampling=0.4)  # a processor's memory may speed up only after tenths of a second
+# A processor's memory may speed up only after tenths of a second.
+SUSTAINED = LEAD._replace(sampling=0.4, ends_on_repeat=False)
 
 
 class NoiseBuffer:
     """A buffer of noise, filled only as far as it is read: a slow device never gets to the end."""
 
     def __init__(self, session: Session, capacity: int) -> None:
-        self.session, self.noise, self.capacity = session, Noise(session.random), capacity
-        self.buffer = session.allocate(self.capacity)
-        self._filled = 0
+        self.session, self.noise, self.capacity = session, session.host_memory.noise, capacity
+        self.buffer, self._filled = session.allocate_noisy(capacity)
 
     def fill(self, count: int) -> None:
         for offset, words in self.noise.chunks(self._filled, max(count, CHUNK_BYTES)):

@@ -9,8 +9,8 @@ import numpy as np
 import pyopencl as cl
 
 from cltop.bench.measure.benchmark import Benchmark
-from cltop.bench.measure.host_memory import PAGE_BYTES
-from cltop.bench.measure.noise import CHUNK_BYTES, WORD, Noise, word_sum
+from cltop.bench.measure.host_memory import PAGE_BYTES, Block
+from cltop.bench.measure.noise import CHUNK_BYTES, WORD, word_sum
 from cltop.bench.measure.sampling import LEAD, ORDINARY, QUICK, Figure, Sampler
 from cltop.bench.measure.session import Array, Session, mapping
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, doubling
@@ -22,6 +22,7 @@ from cltop.text import figure, size
 
 PAGE_WORDS = PAGE_BYTES // WORD
 QUICK_BYTES, MOST_BYTES = 64 * MIB, 256 * MIB  # at each end
+FIRST_BYTES = 2 * MIB  # from here, two steps of the sampler reach 128 MiB
 TO_HOST = ("read", "read-nonblocking", "copy-from-mapped")
 HOST_COPIES = ("copy-from-mapped", "copy-to-mapped")
 # A real transfer over a fast bus can beat one core's memcpy a few times over, but not by this much.
@@ -39,21 +40,23 @@ class Ends:
     def __init__(self, session: Session, queue: cl.CommandQueue, capacity: int, *, pinned: bool) -> None:
         """As clpeak has them; or else pinned host memory, and a buffer in the device's own."""
         self.session, self.queue, self.capacity = session, queue, capacity
-        self.noise, room = Noise(session.random), capacity + PAGE_BYTES
+        room = capacity + PAGE_BYTES
         if pinned:
             self.buffer, staging = session.allocate(capacity), cl.Buffer(session.context, HOST_SIDE, room)
             memory = mapping(queue, staging, cl.map_flags.READ | cl.map_flags.WRITE, room)
+            self._block = Block(memory.view(np.uint8), session.host_memory.noise)
         else:
             self.buffer = cl.Buffer(session.context, HOST_SIDE, capacity)
-            memory = session.host_memory.take(room).view(np.uint32)
+            self._block = session.host_memory.take(room)
         # Start in mid-page: memcpy runs at a third of its speed on some CPUs if both ends nearly line up.
-        self._host = memory[PAGE_WORDS // 2 :][: capacity // WORD]
+        self._host = self._block.memory.view(np.uint32)[PAGE_WORDS // 2 :][: capacity // WORD]
         self._unstamped_sums: list[int] = []
 
     def host(self, count: int, stamp: int) -> Array:
-        for offset, words in self.noise.chunks(len(self._unstamped_sums) * CHUNK_BYTES, count):
+        for offset in range(len(self._unstamped_sums) * CHUNK_BYTES, count, CHUNK_BYTES):
+            self._block.fill(offset + CHUNK_BYTES + PAGE_BYTES)
+            words = self._host[offset // WORD :][: CHUNK_BYTES // WORD]
             words[::PAGE_WORDS] = 0
-            self._host[offset // WORD :][: words.size] = words
             self._unstamped_sums.append(word_sum(words))
         self._host[: count // WORD : PAGE_WORDS] = stamp
         return self._host[: count // WORD]
@@ -63,6 +66,7 @@ class Ends:
         if np.all(words[::PAGE_WORDS] == stamp) and word_sum(words) == expected % (1 << 32):
             return True
         self._unstamped_sums.clear()  # the host's end may be spoilt: make it anew for the next row
+        self._block.forget()
         return False
 
     def new_stamp(self) -> int:
@@ -139,7 +143,8 @@ class Moves(Workload):
 
     def __init__(self, *moves: Move) -> None:
         self.moves, self.session = moves, moves[0].ends.session
-        self.ladder = doubling(Shape(CHUNK_BYTES), ("items", moves[0].ends.capacity))
+        capacity = moves[0].ends.capacity
+        self.ladder = doubling(Shape(min(FIRST_BYTES, capacity)), ("items", capacity))
         self.floor = self.work(self.ladder[-1])
 
     def work(self, shape: Shape) -> int:

@@ -185,7 +185,7 @@ class TunedBenchmark(Benchmark):
         """Some drivers compile at a kernel's first launch."""
         session = self.session
         workload.prepare(tiniest := workload.ladder[0])
-        with session.host_memory.touching():
+        with session.host_memory.filling():
             session.stopwatch.time(partial(workload.enqueue, tiniest))
         return Sampler(session.stopwatch, workload, beyond_caches(session.device))
 

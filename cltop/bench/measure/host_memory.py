@@ -1,4 +1,4 @@
-"""Large blocks of host memory. Their first touch is slow, so it is done while a driver compiles."""
+"""Large blocks of host memory. Filling them with noise is slow, so it is done while a driver compiles."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from threading import Event, Thread
 import numpy as np
 from numpy.typing import NDArray
 
+from cltop.bench.measure.noise import CHUNK_BYTES, Noise
 from cltop.bench.measure.pinning import processors
 
 Bytes = NDArray[np.uint8]
@@ -25,36 +26,58 @@ def aligned(count: int) -> Bytes:
     return padded[-padded.ctypes.data % page :][:count]
 
 
+class Block:
+    """Host memory that is filled with noise from its start."""
+
+    def __init__(self, memory: Bytes, noise: Noise) -> None:
+        self.memory, self._noise = memory, noise
+        self.forget()
+
+    def forget(self) -> None:
+        self._unfilled = deque(range(0, self.memory.size, CHUNK_BYTES))
+
+    @property
+    def filled(self) -> int:
+        return self._unfilled[0] if self._unfilled else self.memory.size
+
+    def fill(self, count: int) -> None:
+        while self.filled < count:
+            self.fill_chunk()
+
+    def fill_chunk(self) -> None:
+        """Threads may share the work. Raises IndexError once it is done."""
+        offset = self._unfilled.popleft()
+        self._noise.write(self.memory[offset : offset + CHUNK_BYTES].view(np.uint32), offset)
+
+
 class HostMemory:
-    def __init__(self) -> None:
-        # Each block that is still to be taken, and its untouched pieces. The first is wanted soonest.
-        self._reserved: list[tuple[Bytes, deque[Bytes]]] = []
+    def __init__(self, noise: Noise) -> None:
+        self.noise = noise
+        self._reserved: list[Block] = []  # the first is wanted soonest
 
     def reserve(self, count: int) -> None:
-        block = aligned(count)
-        pieces = (block[start : start + HUGE_PAGE_BYTES] for start in range(0, count, HUGE_PAGE_BYTES))
-        self._reserved.append((block, deque(pieces)))
+        self._reserved.append(Block(aligned(count), self.noise))
 
-    def take(self, count: int) -> Bytes:
+    def take(self, count: int) -> Block:
         """A reserved block of this size, which is left alone from now on, or else a fresh one."""
-        for index, (block, _) in enumerate(self._reserved):
-            if block.size == count:
-                return self._reserved.pop(index)[0]
-        return aligned(count)
+        for index, block in enumerate(self._reserved):
+            if block.memory.size == count:
+                return self._reserved.pop(index)
+        return Block(aligned(count), self.noise)
 
     @contextmanager
-    def touching(self) -> Iterator[None]:
-        """Meanwhile spare processors touch reserved pages. Nothing may be measured or taken."""
-        ended, waiting = Event(), [pieces for _, pieces in self._reserved if pieces]
+    def filling(self) -> Iterator[None]:
+        """Meanwhile spare processors fill the reserved blocks. Nothing may be measured or taken."""
+        ended, waiting = Event(), [block for block in self._reserved if block.filled < block.memory.size]
 
-        def touch() -> None:
-            for pieces in waiting:
+        def fill() -> None:
+            for block in waiting:
                 with suppress(IndexError):
                     while not ended.is_set():
-                        pieces.popleft()[::PAGE_BYTES].fill(0)
+                        block.fill_chunk()
 
         spare = min(len(processors()) - 1, MOST_THREADS) if waiting else 0
-        threads = [Thread(target=touch) for _ in range(spare)]
+        threads = [Thread(target=fill) for _ in range(spare)]
         for thread in threads:
             thread.start()
         try:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cltop.bench.measure.session import Array
 from cltop.bench.memory import MIB
 
+Words = NDArray[np.uint32]
 NOISE_WORDS = 2048
 CHUNK_BYTES = MIB
 WORD = 4
 
 
-def word_sum(words: Array) -> int:
+def word_sum(words: Words) -> int:
     return int(words.sum(dtype=np.uint32))
 
 
@@ -33,8 +34,12 @@ class Noise:
         words, repeats = self.table[: count // WORD : spacing], max(1, count // self.table.nbytes)
         return word_sum(words) * repeats + words.size * repeats * (repeats - 1) // 2
 
-    def chunks(self, start: int, end: int, key: int = 0) -> Iterator[tuple[int, Array]]:
+    def chunks(self, start: int, end: int, key: int = 0) -> Iterator[tuple[int, Words]]:
         """The byte offset and the words of each chunk. `start` is a multiple of CHUNK_BYTES."""
         for offset in range(start, end, CHUNK_BYTES):
             shift = np.uint32(offset // self.table.nbytes + key)
             yield offset, self._first_chunk[: (end - offset) // WORD] + shift
+
+    def write(self, words: Words, offset: int) -> None:
+        """Fills them with the chunk at this byte offset, or with its start."""
+        np.add(self._first_chunk[: words.size], np.uint32(offset // self.table.nbytes), out=words)

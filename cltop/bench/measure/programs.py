@@ -69,7 +69,7 @@ class Programs:
     def _build(self, templates: list[Template]) -> None:
         names = [f"cltop_{index}" for index in range(len(templates))]
         text = "".join(map(Template.source, templates, names))
-        with self._risks.taking(*(template.key for template in templates)), self._host_memory.touching():
+        with self._risks.taking(*(template.key for template in templates)), self._host_memory.filling():
             kernels = build_kernels(self._context, text, f"-w {templates[0].options}", names)
         self._kernels.update(zip(templates, kernels, strict=True))
 

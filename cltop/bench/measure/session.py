@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from cltop.bench.measure.host_memory import HostMemory
 from cltop.bench.measure.load import LoadWatch
+from cltop.bench.measure.noise import Noise
 from cltop.bench.measure.programs import Programs, Template
 from cltop.bench.measure.risks import Dropped, Risks
 from cltop.bench.memory import MIB, memory_budget
@@ -56,10 +57,10 @@ class Session:
         opened = OpenDevice(cl_device)
         self.context, self.queue = opened.context, opened.queue
         self.stopwatch = Stopwatch(self.queue, device)
-        self.host_memory = HostMemory()
+        self.random = np.random.default_rng()
+        self.host_memory = HostMemory(Noise(self.random))
         self.programs = Programs(self.context, self.risks, self.host_memory)
         self.load = LoadWatch(device)
-        self.random = np.random.default_rng()
 
     @cached_property
     def output(self) -> "AnswerBuffer":
@@ -98,10 +99,14 @@ class Session:
         return self.device.kind == "CPU"
 
     def allocate(self, count: int) -> cl.Buffer:
-        if self.works_in_place:
-            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-            return cl.Buffer(self.context, flags, hostbuf=self.host_memory.take(count))
-        return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, count)
+        return self.allocate_noisy(count)[0]
+
+    def allocate_noisy(self, count: int) -> tuple[cl.Buffer, int]:
+        """A buffer, and how many of its first bytes already hold the host's noise."""
+        if not self.works_in_place:
+            return cl.Buffer(self.context, cl.mem_flags.READ_WRITE, count), 0
+        block, flags = self.host_memory.take(count), cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+        return cl.Buffer(self.context, flags, hostbuf=block.memory), block.filled
 
     def write(self, buffer: cl.Buffer, array: Array, offset: int = 0) -> None:
         cl.enqueue_copy(self.queue, buffer, array, dst_offset=offset)
