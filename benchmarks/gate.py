@@ -22,15 +22,16 @@ from cltop.compare.gate import judge
 from cltop.formats.read import read_one
 
 # Every arithmetic kernel does a third more rounds, whose outcome it uses only if the impossible happens.
+# That is planted on the way to the compiler, as by a driver, so the kernel's version stays.
 SLOWDOWN = """
 import sys
 if "cltop.bench.measure" in sys.orig_argv:
-    from cltop import kernels
-    real = kernels.source
+    from cltop.opencl import compiler
+    real = compiler.build_program
     last = "out[get_global_id(0)] = total;"
     wasted = "for (int done = 0; done < rounds / 3; done++) { UNROLL(CHAINS(STEP)) }"
     wasted += "if (seed_mask == ~0u) { CHAINS(add_chain) }"
-    kernels.source = lambda family: real(family).replace(last, wasted + last)
+    compiler.build_program = lambda on, text, *rest: real(on, text.replace(last, wasted + last), *rest)
 """
 
 

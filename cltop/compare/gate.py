@@ -146,6 +146,8 @@ def _standing_by_speed(row: ResultChange, a: Result, b: Result, percent: float) 
         return "doubt", f"{words}, but A is {a.tool}'s figure and B is {b.tool}'s"
     tolerance = leeway_of(a).tolerance
     reached = round(row.ratio * tolerance * 100, 9)  # rounded, so that exactly PERCENT passes
+    if reached < percent and a.tool == "cltop" and a.kernel_version != b.kernel_version:
+        return "doubt", f"{words}, but cltop has changed this test since; make the baseline again"
     if reached * (1 + row.noise) < percent:
         return "fail", words
     if reached < percent:

@@ -193,7 +193,16 @@ def test_nothing_that_was_named_passes_without_a_baseline(bench, options):
     assert (done.exit_code, card.asked) == (2, []) and f"no results of {options[-1]}," in done.stderr
 
 
-def test_nor_does_a_test_that_only_the_later_file_has(diff):
+@pytest.mark.parametrize(
+    ("value", "version", "tool", "exit_code"),
+    [(50, "1", "cltop", 1), (50, "2", "cltop", 3), (95, "2", "cltop", 0), (50, "2", "hashcat", 1)],
+)
+def test_a_change_of_our_own_test_fails_no_driver(diff, value, version, tool, exit_code):
+    sides = [row(100, kernel_version="1", tool=tool)], [row(value, kernel_version=version, tool=tool)]
+    assert diff(*sides, "--fail-below", "90").exit_code == exit_code
+
+
+def test_no_test_passes_that_only_the_later_file_has(diff):
     sides, tests = ([row(100)], [row(100), result(50, "fp64")]), ("--test", "fp32", "--test", "fp64")
     assert diff(*sides, *tests).exit_code == 0
     assert diff(*sides, *tests, "--fail-below", "90").exit_code == 2

@@ -22,7 +22,7 @@ from cltop.suite.catalogue import Test
 from cltop.suite.options import LEAST_MEMORY
 
 T = TypeVar("T")
-NO_KERNEL_VERSION = "host-1"  # for tests that run no kernel; raise it when their method changes
+NO_KERNEL_VERSION = "host-2"  # for tests that run no kernel; raise it when their method changes
 # A GPU's candidates need no compiling of their own, but slow ones need long launches to outgrow a cache.
 GPU_SEARCH_FACTOR = 10
 
