@@ -17,7 +17,7 @@ from .cache import cached_library
 FOLDER = Path(__file__).with_name("layer")
 SOURCES = sorted(FOLDER.glob("*.c"))
 CHECKER = ("-DWITH_CHECKER", *map(str, sorted(FOLDER.glob("checker/*.c"))))
-FLAGS = ("-std=gnu11", "-O2", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
+FLAGS = ("-std=gnu11", "-O2", "-ftree-vectorize", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden")
 _NEXT_STEP = "install gcc with the C library's headers, or install cltop with its extra `trace`"
 
 

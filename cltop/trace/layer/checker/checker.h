@@ -327,6 +327,12 @@ static inline uint8_t nonzero_bytes(uint64_t word)
     return (uint8_t)((tops >> 7) * 0x0102040810204080u >> 56);
 }
 
+/* Most are all or none, and the built-in function is a call where the processor may lack its instruction. */
+static inline unsigned count_bits(uint8_t bits)
+{
+    return bits == 0xFF ? 8 : bits ? (unsigned)__builtin_popcount(bits) : 0;
+}
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the checker needs a little-endian system");
 
 /* ---- results.c: what a launch has written */

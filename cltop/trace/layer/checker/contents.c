@@ -3,7 +3,7 @@
 
 #include "checker.h"
 
-enum { PIECE = 1 << 21 };
+enum { PIECE = 1 << 21, RUN = 128 /* words, which as a rule are all written or all unwritten */ };
 
 static uint64_t row_size(const struct storage *storage) { return storage->pixel * storage->extent[0]; }
 
@@ -177,9 +177,17 @@ void draw_piece(struct sample *sample, const struct copy *copy, uint64_t offset,
         return;
     }
     read_input(sample, copy, offset, size, words);
-    for (uint64_t i = 0; copy->unwritten && i < bitmap_size(size); i++)
-        if (copy->unwritten[offset / 8 + i])
-            words[i] ^= (words[i] ^ pattern) & bytes_of_bits(copy->unwritten[offset / 8 + i]);
+    if (!copy->unwritten) return;
+    const uint8_t *bits = copy->unwritten + offset / 8;
+    for (uint64_t start = 0, count = bitmap_size(size); start < count; start += RUN) {
+        uint64_t end = smaller(start + RUN, count);
+        uint8_t any = 0;
+        uint8_t all = 0xFF;
+        for (uint64_t i = start; i < end; i++) any |= bits[i], all &= bits[i];
+        if (all == 0xFF) fill_words((uint8_t *)(words + start), 8 * (end - start), pattern);
+        else if (any)
+            for (uint64_t i = start; i < end; i++) words[i] ^= (words[i] ^ pattern) & bytes_of_bits(bits[i]);
+    }
 }
 
 void load_copy(struct sample *sample, const struct copy *copy)

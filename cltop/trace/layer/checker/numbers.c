@@ -91,7 +91,8 @@ static void count_by_looks(uint64_t offset, uint64_t size, const uint8_t *bytes,
 void count_nonfinite(const struct copy *copy, uint64_t offset, uint64_t size, const uint8_t *bytes,
                      const uint8_t *skipped, struct nonfinite *found)
 {
-    if (copy->number.kind == UNTYPED && is_plainly_nonfinite(bytes, size)) {
+    /* The upper half of such a double is such a float. */
+    if (copy->number.kind == UNTYPED && may_hold_nonfinite(bytes, size, 4) && is_plainly_nonfinite(bytes, size)) {
         count_by_looks(offset, size, bytes, skipped, 4, found);
         count_by_looks(offset, size, bytes, skipped, 8, found);
     }

@@ -39,7 +39,7 @@ static void add_bytes(struct difference *difference, struct copy *copy, uint64_t
     copy->differs = true;
     if (!difference->copy)
         *difference = (struct difference){.copy = copy, .first = 8 * word + (unsigned)__builtin_ctz(bits)};
-    if (difference->copy == copy) difference->count += (unsigned)__builtin_popcount(bits);
+    if (difference->copy == copy) difference->count += count_bits(bits);
 }
 
 static void compare_piece(const struct sample *sample, struct copy *copy, uint64_t offset, uint64_t size,
@@ -51,6 +51,11 @@ static void compare_piece(const struct sample *sample, struct copy *copy, uint64
         if (trial[i] == own[i]) continue;
         uint64_t word = offset / 8 + i;
         uint8_t bits = nonzero_bytes(trial[i] ^ own[i]);
+        if (trial[i] == copy->unwritten_pattern && unwritten_at(copy, word) == 0xFF) { /* the usual case, in short */
+            copy->ignored[word] = bits;
+            copy->stays_in_part = true;
+            continue;
+        }
         uint8_t ignored = bits & (still_holding_pattern(copy, word, trial[i]) | fourth_lane_at(copy, word));
         if (ignored != bits && is_carried_gap(sample, trial, i, bits & ~ignored)) ignored = bits;
         if (ignored) copy->ignored[word] = ignored;

@@ -60,7 +60,7 @@ static void set_bits(struct storage *root, uint64_t index, uint8_t which, uint8_
     uint8_t old = root->unwritten[index];
     uint8_t new = (old & ~which) | (bits & which);
     if (new == old) return;
-    root->unwritten_count += (uint64_t)(__builtin_popcount(new) - __builtin_popcount(old));
+    root->unwritten_count += (uint64_t)count_bits(new) - count_bits(old);
     root->unwritten[index] = new;
 }
 
@@ -102,8 +102,7 @@ uint8_t *unwritten_bits(const struct storage *storage, uint64_t *count)
         else memcpy(bits, root->unwritten + storage->offset / 8, size);
         bits[size - 1] &= bits_before(size - 1, storage->size);
         if (root->untouched) *count = storage->size;
-        for (uint64_t i = 0; !root->untouched && i < size; i++)
-            if (bits[i]) *count += (uint64_t)__builtin_popcount(bits[i]);
+        for (uint64_t i = 0; !root->untouched && i < size; i++) *count += count_bits(bits[i]);
     }
     unlock();
     if (*count) return bits;
