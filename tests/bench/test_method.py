@@ -73,15 +73,6 @@ def test_launches_start_tiny_stay_short_and_find_the_speed(speed, floor):
     assert max(sampler.launches) <= LONGEST_LAUNCH
 
 
-@pytest.mark.parametrize(("first_speed", "count"), [(1e9, 3), (0.98e9, 40), (1.02e9, 40)])
-def test_only_a_figure_that_repeats_its_first_look_needs_few_samples(first_speed, count):
-    sampler = Simulated(lambda shape: shape.items * shape.rounds / first_speed)
-    sampler.stopwatch.now = lambda: 0
-    assert len(sampler.measure(LEAD).samples) == 40
-    sampler.seconds_for = lambda shape: shape.items * shape.rounds / 1e9
-    assert len(sampler.measure(LEAD).samples) == count
-
-
 def test_a_lesser_rows_last_sizing_launch_is_a_verified_sample():
     sampler, verified = Simulated(lambda shape: shape.items * shape.rounds / 1e9), []
     sampler.workload.answer = lambda shape: verified.append(len(sampler.launches))

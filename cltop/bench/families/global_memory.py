@@ -36,8 +36,7 @@ MOST_WRAPPED_ON_CPU = 16 * MIB
 OPERATIONS = {"write": "WRITE", "strided-write": "WRITE", "copy": "COPY"}  # every other row reads
 COMPARE = Template(("compare",))
 COMPARED_WORDS = 256  # by one work-item
-# A processor's memory may speed up only after tenths of a second.
-SUSTAINED = LEAD._replace(sampling=0.4, ends_on_repeat=False)
+SUSTAINED = LEAD._replace(sampling=0.4)  # a processor's memory may speed up only after tenths of a second
 
 
 class NoiseBuffer:

@@ -20,7 +20,6 @@ LEAST_SAMPLES, MOST_SAMPLES = 3, 40
 OVERHEAD_RATIO = 32  # a timed launch lasts this many times the tiniest, if it can
 SCALED_SHARE, SCALING_TRIES = 0.7, 6
 UNSTEADY_SPREAD = 0.15
-REPEATED_WITHIN = 0.005  # two disturbed figures, seconds apart, seldom agree so well
 WARM_ENOUGH, MOST_FILLER_SECONDS = 0.02, 0.25
 
 WRONG = phrase("the device's answer differs from numpy's")
@@ -39,11 +38,9 @@ class Effort(NamedTuple):
     sampling: float = 0
     search: float = 0
     keeps_sizing: bool = False  # the launch that found the size is the first sample
-    ends_on_repeat: bool = False  # fewer samples do, if they repeat the figure of the first look
 
 
-# For a test's likeliest best row.
-LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.15, search=0.15, ends_on_repeat=True)
+LEAD = Effort(0.02, LONGEST_LAUNCH, sampling=0.15, search=0.15)  # for a test's likeliest best row
 ORDINARY = Effort(0.01, LONGEST_LAUNCH, sampling=0.03, search=0.04, keeps_sizing=True)
 QUICK = Effort(0.008, 0.02, sampling=0.015)
 TRIAL = Effort(0.008, 0.04)  # for one of the tuner's candidates
@@ -88,7 +85,6 @@ class Sampler:
         self._rung = 0
         self._tiniest = self._seconds = 0.0  # the times of the first rung and of the current one
         self._native = 0.0  # the best rate of native code
-        self._earlier = 0.0  # the last figure that it gave
         self._check_seconds = 0.0  # that the host took to verify the last answer
         self._sizing: Timing | None = None  # the last launch of this calibration, if its answer still stands
 
@@ -163,22 +159,21 @@ class Sampler:
         self._seconds = min(self._seconds, self.run(shape).seconds)
         return self.rate(shape, self._seconds)
 
-    def samples(self, shape: Shape, effort: Effort, native: Native | None = None) -> list[Timing]:
-        """Timed launches, each one verified. Native code takes turns with them, to meet the same noise."""
+    def samples(
+        self, shape: Shape, seconds: float, native: Native | None = None, first: Timing | None = None
+    ) -> list[Timing]:
+        """Timed launches, each one verified. Native code takes turns with them, to meet the same noise.
+
+        `first` is a launch of this shape that has just ended.
+        """
         timings: list[Timing] = []
         now = self.stopwatch.now
-        end = now() + effort.sampling
-
-        def is_enough() -> bool:
-            best = self.rate(shape, min(timing.seconds for timing in timings))
-            repeats = effort.ends_on_repeat and math.isclose(best, self._earlier, rel_tol=REPEATED_WITHIN)
-            return repeats or now() >= end or len(timings) >= MOST_SAMPLES
-
-        if effort.keeps_sizing and (first := self._sizing):
+        end = now() + seconds
+        if first:
             timings.append(first)
             self.verify(shape, first.seconds)
             end -= first.seconds
-        while len(timings) < LEAST_SAMPLES or not is_enough():
+        while len(timings) < LEAST_SAMPLES or (now() < end and len(timings) < MOST_SAMPLES):
             self.warm_up(shape)
             timings.append(self.run(shape))
             self.verify(shape, timings[-1].seconds)
@@ -202,7 +197,9 @@ class Sampler:
         for sizing in (effort, UTMOST):  # a fixed cost may swamp the shorter launch
             shape = self.calibrate(sizing)
             native = rival(self.workload.describe(shape).get("working_set_bytes", 0)) if rival else None
-            timings = self.samples(shape, effort, native)
+            timings = self.samples(
+                shape, effort.sampling, native, self._sizing if effort.keeps_sizing else None
+            )
             fastest = min(timings, key=lambda timing: timing.seconds)
             self.workload.review(shape, fastest.seconds)
             if self.scales(shape, fastest.seconds):
@@ -218,5 +215,4 @@ class Sampler:
             notes.append(CACHED_NOTE)
         facts = Facts(cached=cached, native=_rounded(self._native) or None)
         rates = [self.rate(shape, timing.seconds) for timing in timings]
-        self._earlier = max(rates)
         return summarise(rates, max(rates), fastest.timer, config, notes)._replace(facts=facts)
