@@ -3,8 +3,10 @@
 Random keys can spell any path in the export dialog.
 """
 
+import asyncio
 import errno
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -42,9 +44,25 @@ def quit_through_the_queue():
     OrderlyApp._means_quit = in_turn
 
 
+def tell_what_it_awaits(*_):
+    """An idle event loop's stack says nothing."""
+    for task in asyncio.all_tasks():
+        step, places = task.get_coro(), []
+        while frame := getattr(step, "cr_frame", None):
+            places.append(f"{frame.f_code.co_name}:{frame.f_lineno}")
+            step = step.cr_await
+        if not any(place.startswith(("_get_message:", "_run_timer:")) for place in places):
+            print(task.get_name(), *places, file=sys.__stderr__)
+    gc.unfreeze()
+    (app,) = (each for each in gc.get_objects() if type(each).__name__ == "Dashboard")
+    focus = app.focused and app.focused.ancestors_with_self
+    print(f"Screens {app.screen_stack}, focus {focus}, input {app.held_input}", file=sys.__stderr__)
+
+
 if __name__ == "__main__":
     confine(Path.cwd().resolve())
-    faulthandler.register(signal.SIGUSR1)  # shows where it hangs
+    signal.signal(signal.SIGUSR1, tell_what_it_awaits)
+    faulthandler.register(signal.SIGUSR1, chain=True)  # shows where it hangs
     quit_through_the_queue()
     from cltop.cli.main import main
 

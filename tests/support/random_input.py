@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import select
 import shutil
 import signal
@@ -113,7 +114,7 @@ class Session:
         os.close(self._terminal)
         printed = self.output.rpartition(b"\x1b[?1049l")[2].decode(errors="replace")
         if code is None:
-            stacks = printed.partition("Thread 0x")[2].partition("\x1b")[0]
+            stacks = re.sub(r"\x1b.*", "", printed.partition("Thread 0x")[2])
             return f"It had not quit {PATIENCE_SECONDS} s after the last key.\n{stacks}"
         return f"Exit code {code}.\n{printed}" if code or "Traceback" in printed else ""
 
