@@ -10,7 +10,7 @@ from textual.errors import NoWidget
 from textual.geometry import Size
 from textual.widgets import Input
 
-from cltop.tui import pastes
+from cltop.tui import pastes, timers
 
 LEAST_SIZE = Size(40, 10)  # a smaller terminal shows a corner of this
 OPENING_KEYS = {
@@ -30,6 +30,7 @@ class OrderlyApp(App[None]):
 
     def __init__(self) -> None:
         pastes.install()
+        timers.install()
         super().__init__()
         self.held_input: deque[events.Event] = deque()  # the first is being handled
 
