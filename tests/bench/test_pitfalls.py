@@ -182,3 +182,55 @@ def test_a_busy_machine_is_noted(bench):
             hog.kill()
             hog.wait()
     assert any(note.startswith("machine busy") for row in rows.values() for note in row.notes)
+
+
+WITH_ROOM = """
+from cltop.bench.measure import rows
+rows.ROOM_TO_KEEP = 0
+"""
+
+
+@pytest.mark.slow
+def test_a_crash_at_the_transfers_early_map_costs_no_other_test(bench, sabotage):
+    sabotage(WITH_ROOM + "cl.enqueue_map_buffer = lambda *_: os.abort()")
+    assert statuses(bench("int32", "transfer")) == {"int32": "ok", "transfer": "failed"}
+
+
+@pytest.mark.slow
+def test_a_buffer_that_was_touched_early_is_unmapped_before_a_transfer(bench, sabotage, tmp_path):
+    log = tmp_path / "calls"
+    sabotage(
+        WITH_ROOM
+        + f"""
+copy, to_map = cl.enqueue_copy, cl.enqueue_map_buffer
+def note(*words):
+    print(*words, file=open({str(log)!r}, "a"), flush=True)
+def noted_map(*arguments):
+    note("map")
+    return to_map(*arguments)
+def noted_copy(queue, to, source, **more):
+    if isinstance(to, cl.Buffer):
+        note("write", to.map_count)
+    return copy(queue, to, source, **more)
+cl.enqueue_copy, cl.enqueue_map_buffer = noted_copy, noted_map
+"""
+    )
+    assert {row.status for row in bench("transfer").values()} == {"ok"}
+    first, *later = log.read_text().splitlines()
+    assert first == "map" and set(later) == {"map", "write 0"}
+
+
+@pytest.mark.slow
+def test_a_short_run_on_a_processor_builds_its_first_looks_with_its_other_rows(bench, sabotage, tmp_path):
+    log = tmp_path / "batches"
+    sabotage(f"""
+        from cltop.bench.measure import rows
+        batches = rows._batches
+        def noted(*arguments):
+            for batch in batches(*arguments):
+                print(*(turn[0].test for turn in batch), file=open({str(log)!r}, "a"), flush=True)
+                yield batch
+        rows._batches = noted
+    """)
+    bench("int24", "latency", quick=False)
+    assert log.read_text().splitlines() == ["int24", "latency int24 latency"]

@@ -1,6 +1,7 @@
 """Transfers between host memory and a buffer, timed as the calling program feels them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from timeit import repeat
 from typing import Any
@@ -12,7 +13,7 @@ from cltop.bench.measure.benchmark import Benchmark
 from cltop.bench.measure.host_memory import PAGE_BYTES, Block
 from cltop.bench.measure.noise import CHUNK_BYTES, WORD, word_sum
 from cltop.bench.measure.sampling import LEAD, ORDINARY, QUICK, Figure, Sampler
-from cltop.bench.measure.session import Array, Session, mapping
+from cltop.bench.measure.session import DRIVER_FAULTS, Array, Session, mapping
 from cltop.bench.measure.workload import NoFigure, Shape, Workload, doubling
 from cltop.bench.memory import MIB, beyond_caches
 from cltop.model import Facts
@@ -37,19 +38,18 @@ HOST_COPY_NOTE = phrase("crosses no bus: this is a copy within the host's memory
 class Ends:
     """Both ends of a transfer. They hold noise, and each page's first word is a stamp that tells its age."""
 
-    def __init__(self, session: Session, queue: cl.CommandQueue, capacity: int, *, pinned: bool) -> None:
-        """As clpeak has them; or else pinned host memory, and a buffer in the device's own."""
-        self.session, self.queue, self.capacity = session, queue, capacity
-        room = capacity + PAGE_BYTES
+    def __init__(self, session: Session, queue: cl.CommandQueue, buffer: cl.Buffer, *, pinned: bool) -> None:
+        """`pinned` is of the host's end."""
+        self.session, self.queue, self.buffer, self.capacity = session, queue, buffer, buffer.size
+        room = self.capacity + PAGE_BYTES
         if pinned:
-            self.buffer, staging = session.allocate(capacity), cl.Buffer(session.context, HOST_SIDE, room)
+            staging = cl.Buffer(session.context, HOST_SIDE, room)
             memory = mapping(queue, staging, cl.map_flags.READ | cl.map_flags.WRITE, room)
             self._block = Block(memory.view(np.uint8), session.host_memory.noise)
         else:
-            self.buffer = cl.Buffer(session.context, HOST_SIDE, capacity)
             self._block = session.host_memory.take(room)
         # Start in mid-page: memcpy runs at a third of its speed on some CPUs if both ends nearly line up.
-        self._host = self._block.memory.view(np.uint32)[PAGE_WORDS // 2 :][: capacity // WORD]
+        self._host = self._block.memory.view(np.uint32)[PAGE_WORDS // 2 :][: self.capacity // WORD]
         self._unstamped_sums: list[int] = []
 
     def host(self, count: int, stamp: int) -> Array:
@@ -187,6 +187,7 @@ class Moves(Workload):
 
 class Transfer(Benchmark):
     runs_kernels = False
+    _lent: Any = None  # the buffer's words, mapped until the first row
 
     @cached_property
     def _capacity(self) -> int:
@@ -196,17 +197,35 @@ class Transfer(Benchmark):
     def host_blocks(self, variant: str) -> list[int]:
         return [] if variant in PINNED else [self._capacity + PAGE_BYTES]
 
+    def borrow_memory(self) -> None:
+        session = self.session
+        if session.works_in_place:
+            with suppress(*DRIVER_FAULTS), session.risks.taking("early map"):  # its own rows will tell of it
+                self._lent = mapping(session.queue, self._buffer, cl.map_flags.WRITE, self._capacity)
+                session.host_memory.borrowed = [Block(self._lent.view(np.uint8), session.host_memory.noise)]
+
+    @cached_property
+    def _buffer(self) -> cl.Buffer:
+        """As clpeak has it."""
+        return cl.Buffer(self.session.context, HOST_SIDE, self._capacity)
+
     @cached_property
     def _ordinary(self) -> Ends:
-        return Ends(self.session, self.session.queue, self._capacity, pinned=False)
+        if self._lent is not None:
+            self.session.host_memory.borrowed = []
+            self._lent.base.release(self.session.queue).wait()
+            self._lent = None
+        return Ends(self.session, self.session.queue, self._buffer, pinned=False)
 
     @cached_property
     def _pinned(self) -> tuple[Ends, Ends]:
         """One for each direction, each on a queue of its own."""
-        vars(self).pop("_ordinary", None)  # the pinned rows come last, and take its memory
-        up, down = self.session.queue, cl.CommandQueue(self.session.context)
-        half = max(CHUNK_BYTES, self._capacity // 2)
-        return Ends(self.session, up, half, pinned=True), Ends(self.session, down, half, pinned=True)
+        for name in ("_ordinary", "_buffer"):
+            vars(self).pop(name, None)  # the pinned rows come last, and take their memory
+        session, half = self.session, max(CHUNK_BYTES, self._capacity // 2)
+        queues = session.queue, cl.CommandQueue(session.context)
+        up, down = (Ends(session, queue, session.allocate(half), pinned=True) for queue in queues)
+        return up, down
 
     def measure(self, variant: str) -> Figure:
         crosses_bus = self._crosses_bus(variant)

@@ -47,6 +47,9 @@ class Benchmark(ABC):
         """The sizes of the large blocks of host memory that the row needs. Rows share those of one size."""
         return []
 
+    def borrow_memory(self) -> None:  # noqa: B027 - most have none
+        """Before any row: hands `HostMemory` a driver's buffers, whose first touch is slow."""
+
     def version(self, variant: str) -> str:
         return next((template.version for template in self.templates(variant)), NO_KERNEL_VERSION)
 

@@ -54,6 +54,7 @@ class HostMemory:
     def __init__(self, noise: Noise) -> None:
         self.noise = noise
         self._reserved: list[Block] = []  # the first is wanted soonest
+        self.borrowed: list[Block] = []  # a driver's mapped memory, filled last and only to fault it in
 
     def reserve(self, count: int) -> None:
         self._reserved.append(Block(aligned(count), self.noise))
@@ -68,7 +69,8 @@ class HostMemory:
     @contextmanager
     def filling(self) -> Iterator[None]:
         """Meanwhile spare processors fill the reserved blocks. Nothing may be measured or taken."""
-        ended, waiting = Event(), [block for block in self._reserved if block.filled < block.memory.size]
+        blocks = self._reserved + self.borrowed
+        ended, waiting = Event(), [block for block in blocks if block.filled < block.memory.size]
 
         def fill() -> None:
             for block in waiting:

@@ -37,9 +37,10 @@ class Noise:
     def chunks(self, start: int, end: int, key: int = 0) -> Iterator[tuple[int, Words]]:
         """The byte offset and the words of each chunk. `start` is a multiple of CHUNK_BYTES."""
         for offset in range(start, end, CHUNK_BYTES):
-            shift = np.uint32(offset // self.table.nbytes + key)
-            yield offset, self._first_chunk[: (end - offset) // WORD] + shift
+            words = np.empty(min(CHUNK_BYTES, end - offset) // WORD, np.uint32)
+            self.write(words, offset, key)
+            yield offset, words
 
-    def write(self, words: Words, offset: int) -> None:
+    def write(self, words: Words, offset: int, key: int = 0) -> None:
         """Fills them with the chunk at this byte offset, or with its start."""
-        np.add(self._first_chunk[: words.size], np.uint32(offset // self.table.nbytes), out=words)
+        np.add(self._first_chunk[: words.size], np.uint32(offset // self.table.nbytes + key), out=words)

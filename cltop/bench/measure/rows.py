@@ -33,7 +33,7 @@ def measure_rows(session: Session, request: Request) -> Iterator[Visited]:
     turns = [list(visits) for _, visits in groupby(request.visits, lambda visit: (visit.test, visit.early))]
     kept: dict[str, Benchmark] = {}
     if has_room := session.budget.total >= ROOM_TO_KEEP:
-        _reserve_memory(session, request.visits)
+        kept = _reserve_memory(session, request.visits)
     for batch in _batches(session, turns):
         session.programs.build_ahead(template for turn in batch for template in _templates(session, turn))
         for turn in batch:
@@ -44,16 +44,25 @@ def measure_rows(session: Session, request: Request) -> Iterator[Visited]:
                 yield Visited(_row(benchmark, visit))
 
 
-def _reserve_memory(session: Session, visits: Sequence[Visit]) -> None:
-    blocks = ((v.test, count) for v in visits for count in _open(session, v).host_blocks(v.variant))
+def _reserve_memory(session: Session, visits: Sequence[Visit]) -> dict[str, Benchmark]:
+    """Returns the benchmarks that expect it, by their test."""
+    benchmarks = {visit.test: _open(session, visit) for visit in visits}
+    blocks = [(v.test, count) for v in visits for count in benchmarks[v.test].host_blocks(v.variant)]
     for _, count in dict.fromkeys(blocks):
         session.host_memory.reserve(count)
+    for test in dict(blocks):
+        benchmarks[test].borrow_memory()
+    return benchmarks
 
 
 def _batches(session: Session, turns: list[list[Visit]]) -> Iterator[list[list[Visit]]]:
     """As many tests as suit one program. The first figure waits for no kernel but its own."""
     if turns[0][0].early:
         yield [turns.pop(0)]
+    # PoCL compiles a kernel at its first launch, so first looks wait little for the others' build.
+    if session.is_cpu and len({t for turn in turns for t in _templates(session, turn)}) <= BATCH_KERNELS:
+        yield turns
+        return
     for _, alike in groupby(turns, lambda turn: turn[0].early):
         batch: list[list[Visit]] = []
         kernels = 0

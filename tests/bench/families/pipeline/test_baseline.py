@@ -11,6 +11,13 @@ from cltop.suite.catalogue import BY_NAME
 from cltop.suite.options import Options
 from support.drivers import BUNDLED, driver_environment, require
 
+# So that the other driver wins on any processor, however busy.
+SLOW_NUMPY = """
+import time
+from cltop.bench.families.pipeline import verify
+verify.perf_counter = lambda: 100 * time.perf_counter()
+"""
+
 
 def device(name, *types, index=0):
     properties = {"CL_DEVICE_NAME": name, "CL_DEVICE_TYPE": [f"CL_DEVICE_TYPE_{kind}" for kind in types]}
@@ -71,7 +78,9 @@ def test_the_fastest_that_is_right_and_beats_numpy_wins(names, winner, transfers
 
 
 @pytest.mark.slow
-def test_a_cpu_device_of_another_driver_is_the_baseline(tmp_path, monkeypatch, small_photo, develop):
+def test_a_cpu_device_of_another_driver_is_the_baseline(
+    tmp_path, monkeypatch, small_photo, in_children, develop
+):
     require(BUNDLED.exists(), "the bundled PoCL")
     rusticl = driver_environment("rusticl", tmp_path)
     vendors = tmp_path / "vendors"
@@ -81,6 +90,7 @@ def test_a_cpu_device_of_another_driver_is_the_baseline(tmp_path, monkeypatch, s
     monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
     _, bundled = probe_machine(thorough=False).devices
     small_photo(768, 512, images=True)
+    in_children(SLOW_NUMPY)
     rows = develop()
     total = rows["total"]
     assert total.stage.baseline == f"{bundled.name}, CPU device {bundled.id}"
