@@ -10,6 +10,7 @@ from textual.app import App
 
 from cltop.formats.read import read_file, read_text
 from cltop.model import Snapshot
+from cltop.output.diff_export import NamedSnapshot, write_comparison
 from cltop.output.export import write_export
 from cltop.text import plain
 from cltop.tui.background import BackgroundWork
@@ -31,16 +32,27 @@ def open_paste(app: App[None], name: str, pasted: str, opened: Opened) -> None:
 
 
 def ask_to_export(app: App[None], snapshot: Callable[[], Snapshot]) -> None:
-    def export(path: Path) -> None:
-        def work(cancel: Event) -> list[str]:
-            write_export(snapshot(), path)
-            return [plain(str(path))]
-
-        BackgroundWork(app).start(work, partial(app.notify, title="Exported"))
-
     hint = (
         "The ending picks the format: .json holds everything, .csv is a table, and .md is a report "
         "to post. The doctor's checks are included once its tab has been opened."
     )
-    name = time.strftime("cltop-%Y%m%d-%H%M.json")
-    app.push_screen(PathPrompt("Export to", hint, export, name, writing=True))
+    ask_to_write(app, "Export to", hint, "cltop-%Y%m%d-%H%M.json", lambda to: write_export(snapshot(), to))
+
+
+def ask_to_export_comparison(app: App[None], a: NamedSnapshot, b: NamedSnapshot, *, verbose: bool) -> None:
+    hint = "The ending picks the format: .md is redacted, to post; .json is as from `cltop diff --json`."
+    write = partial(write_comparison, a, b, verbose=verbose)
+    ask_to_write(app, "Export this comparison to", hint, "cltop-diff-%Y%m%d-%H%M.md", write)
+
+
+def ask_to_write(app: App[None], title: str, hint: str, name: str, write: Callable[[Path], None]) -> None:
+    """`name` is suggested, with the time filled in."""
+
+    def export(path: Path) -> None:
+        def work(cancel: Event) -> list[str]:
+            write(path)
+            return [plain(str(path))]
+
+        BackgroundWork(app).start(work, partial(app.notify, title="Exported"))
+
+    app.push_screen(PathPrompt(title, hint, export, time.strftime(name), writing=True))

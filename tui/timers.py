@@ -16,4 +16,4 @@ class SureTimer(Timer):
 
 def install() -> None:
     """`set_timer` takes the class by this name, and has no setting for skipping."""
-    message_pump.Timer = SureTimer  # type: ignore[attr-defined,misc]
+    message_pump.Timer = SureTimer  # type: ignore[attr-defined]

@@ -154,7 +154,7 @@ def command(
 def _photo_among(files: tuple[str, ...], given: Path | None) -> Path | None:
     name = only("photo", str(given or ""), *files)
     if name and name in files:
-        from cltop.output.export import SUFFIXES
+        from cltop.output.output_file import SUFFIXES
 
         if Path(name).suffix.lower() in (*SUFFIXES, ".txt", ".log"):
             advice = "put --against in front to compare with it, or -o to write it"

@@ -1,6 +1,5 @@
 """`cltop check`: which of another program's kernels goes wrong."""
 
-import os
 import re
 import shlex
 import signal
@@ -132,9 +131,7 @@ def command(
     from cltop.trace.launch import Launch
 
     file = following.output_file(output, "json", force, program or (str(photo),))
-    places = [os.path.realpath(place) for place in (output, reproducer, pictures) if place]
-    if len(set(places)) < len(places):
-        raise click.UsageError("give -o, --reproducer and --pictures a name each")
+    following.refuse_shared_names({"-o": output, "--reproducer": reproducer, "--pictures": pictures})
     case = following.output_folder(reproducer, "reproducer", force)
     compares = (reference or "").lower() != NO_REFERENCE
     chosen = chosen_reference(reference) if compares and reference is not None else None

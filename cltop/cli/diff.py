@@ -1,22 +1,14 @@
 """`cltop diff`: what changed between two files, devices or runs."""
 
-import json
-import shlex
-from collections.abc import Iterator
-
 import click
-from msgspec.structs import asdict
 
 from cltop.compare.diff import Comparison, compare_snapshots, with_tests
 from cltop.compare.gate import Gate, judge
-from cltop.compare.judged import differs, sameness, verdict_of
+from cltop.compare.judged import sameness, verdict_of
 from cltop.errors import InputError
-from cltop.formats.snapshot_json import to_builtins
 from cltop.machine.sides import Sides
 from cltop.model import Snapshot
-from cltop.present.blocks import Block, Prose
-from cltop.present.comparison import comparison_blocks, is_abridged, rest_text, summary
-from cltop.present.gate import gate_blocks
+from cltop.output.diff_export import diff_blocks, diff_json
 from cltop.present.junit import to_junit
 from cltop.present.markdown_syntax import as_markdown
 from cltop.privacy.redact import Redaction
@@ -89,33 +81,11 @@ def command(
         a, b = redaction.side(a), b and redaction.side(b)
         comparison, gate = compared(*map(redaction.of, pair))
     if as_json or format_name == "json":
-        document = {"a": a, "b": b or a, "differs": differs(comparison), "summary": summary(comparison)}
-        click.echo(json.dumps(to_builtins(document | asdict(comparison) | {"gate": gate}), indent=2))
+        click.echo(diff_json(a, b, comparison, gate))
     elif format_name == "junit":
         click.echo(to_junit(gate.rows if gate else tuple(sameness(comparison))))
     elif format_name == "markdown":
-        click.echo(as_markdown(list(_blocks(a, b, comparison, gate, verbose))))
+        click.echo(as_markdown(list(diff_blocks(a, b, comparison, gate, verbose))))
     else:
-        say_blocks(list(_blocks(a, b, comparison, gate, verbose)))
+        say_blocks(list(diff_blocks(a, b, comparison, gate, verbose)))
     raise SystemExit(status)
-
-
-def _blocks(
-    a: str, b: str | None, comparison: Comparison, gate: Gate | None, verbose: bool
-) -> Iterator[Block]:
-    if gate:
-        yield from gate_blocks(gate, _advice(a, comparison, gate))
-    if not gate or gate.verdict.answer == "yes":
-        yield Prose(summary(comparison), "strong")
-    yield from map(Prose, [f"A: {a}", f"B: {b}"] if b else [f"A and B: the two sides of {a}"])
-    yield from comparison_blocks(comparison, unchanged=verbose)
-    if is_abridged(comparison) and not verbose:
-        yield Prose(f"--verbose lists {rest_text(comparison)}.", "muted")
-
-
-def _advice(a: str, comparison: Comparison, gate: Gate) -> str:
-    if comparison.program:
-        return "Trace the same work on both sides, for longer, on an idle machine."
-    if any(row.a and row.a.busy for row in comparison.results):
-        return "Make the baseline again on an idle machine, with `cltop bench --runs 8`."
-    return f"To find out: cltop bench --against {shlex.quote(a)} --fail-below {gate.percent:g}"

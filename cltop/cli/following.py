@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from cltop.trace.run import Tracing
 
 ENDING_SECONDS = 0.05  # for a program that got the same signal as the dashboard
-REDACTED_ENDINGS = (".md", ".markdown", ".csv")  # where other commands write them
 
 live_option = click.option("--live", is_flag=True, help="Watch it in the dashboard.")
 
@@ -49,6 +48,14 @@ def refuse_the_impossible(*, live: bool) -> None:
         raise InputError("--live needs a terminal; leave it out for a summary at the end")
 
 
+def refuse_shared_names(outputs: Mapping[str, str | Path | None]) -> None:
+    """`outputs` are by their option."""
+    options: dict[str, str] = {}
+    for option, name in outputs.items():
+        if name and (other := options.setdefault(os.path.realpath(name), option)) != option:
+            raise InputError(f"{other} and {option} name the same file or folder; give them a name each")
+
+
 def output_file(
     name: str | None, format_name: str, force: bool, program: Sequence[str]
 ) -> "OutputFile | None":
@@ -58,12 +65,12 @@ def output_file(
     if name in ("-", ""):
         raise InputError("standard output is the program's; give the name of a file")
     _refuse_option_as_name(name)
-    if Path(name).suffix.lower() in REDACTED_ENDINGS:
+    from cltop.output.output_file import SUFFIXES, OutputFile
+
+    if SUFFIXES.get(Path(name).suffix.lower(), "json") != "json":  # other commands redact those
         raise InputError(
             f"{name} would hold JSON that is not redacted; end it in .json, and share it with `cltop report`"
         )
-    from cltop.output.output_file import OutputFile
-
     file = OutputFile(Path(name), format_name, force, inputs=program)
     file.check()
     return file

@@ -8,8 +8,8 @@ from cltop.errors import InputError
 from cltop.judge.assess import assessed
 from cltop.machine.base import Machine
 from cltop.model import Snapshot
-from cltop.output.export import SUFFIXES, render
-from cltop.output.output_file import OutputFile
+from cltop.output.export import render
+from cltop.output.output_file import SUFFIXES, OutputFile
 from cltop.privacy.redact import redact
 from cltop.store.history import load_runs
 from cltop.store.timeline import with_saved_results

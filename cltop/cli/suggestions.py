@@ -4,7 +4,7 @@ import shlex
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import click
 
@@ -25,7 +25,16 @@ OTHER_NAMES = {
     "doctor": ("diagnose", "fix"),
     "diff": ("compare",),
     "report": ("export",),
-    "history": ("results", "runs"),
+    "history": ("log", "results", "runs"),
+}
+# What other tools call an option of ours.
+OTHER_OPTIONS = {
+    "--device gpu": ("gpu",),
+    "--device cpu": ("cpu",),
+    "--device PLATFORM:DEVICE": ("p", "platform"),
+    "--duration": ("time", "timeout"),
+    "--interval": ("delay", "loop", "refresh"),
+    "--json": ("raw", "xml"),
 }
 CLOSE = 0.7  # difflib's own 0.6 takes --grep for --help
 
@@ -33,24 +42,34 @@ CLOSE = 0.7  # difflib's own 0.6 takes --grep for --help
 def for_command(typed: Sequence[str], context: click.Context, *, may_be_a_program: bool = True) -> str:
     word, *rest = typed
     commands = _commands(context)
-    meanings = {name: f"bench {name}" for name in BY_NAME} | {name: f"doctor {name}" for name in APPS}
-    meanings |= {name: meant for meant, names in OTHER_NAMES.items() for name in names}
-    meanings |= {name: name for name in (*commands, "help")}
+    meanings = {name: [f"bench {name}"] for name in BY_NAME} | {name: [f"doctor {name}"] for name in APPS}
+    for name in chain(*OTHER_NAMES.values()):
+        meanings[name] = [meant for meant, names in OTHER_NAMES.items() if name in names]
+    meanings |= {name: [name] for name in (*commands, "help")}
     if may_be_a_program and word.lower() not in meanings and shutil.which(word):
         return f"To see that program's kernels, run `cltop trace -- {shlex.join(typed)}`."
     if close := _closest(word.lower(), meanings):
-        taken = commands.get(meanings[close].partition(" ")[0], {})
-        if "--" not in meanings[close].split():  # what follows that is another program's
-            rest = list(takewhile(lambda word: word[:1] != "-" or word.partition("=")[0] in taken, rest))
-        meant = meanings[close].removesuffix(" PROGRAM") if rest else meanings[close]
-        return f"Did you mean `{' '.join(filter(None, ('cltop', meant, shlex.join(rest))))}`?"
+        lines = (_command_line(meant, rest, commands) for meant in meanings[close])
+        return f"Did you mean {_listed(lines, 'or')}?"
     return f"The commands are {_listed(commands)}."
+
+
+def _command_line(meant: str, rest: list[str], commands: Mapping[str, Mapping[str, str]]) -> str:
+    """With as much of what was typed after the command as that takes."""
+    taken = commands.get(meant.partition(" ")[0], {})
+    if "--" not in meant.split():  # what follows that is another program's
+        rest = list(takewhile(lambda word: word[:1] != "-" or word.partition("=")[0] in taken, rest))
+    words = "cltop", meant.removesuffix(" PROGRAM") if rest else meant, shlex.join(rest)
+    return f"`{' '.join(filter(None, words))}`"
 
 
 def for_option(option: str, context: click.Context) -> str:
     own = _options(context.command)
     if (word := option.lstrip("-").lower()) in (values := _values(context.command)):
         return f"Did you mean {values[word]} {word}?"
+    for meant, names in OTHER_OPTIONS.items():
+        if word in names and meant.split()[0] in own:
+            return f"Did you mean {meant}?"
     if close := _closest(option, own):
         return f"Did you mean {close}?"
     root = context.find_root()
@@ -60,8 +79,10 @@ def for_option(option: str, context: click.Context) -> str:
         return f"`{context.command_path}` takes {_listed(dict.fromkeys(own.values()))}."
     commands = _commands(context)
     if takers := [name for name, options in commands.items() if option in options]:
+        meaning = _listed(dict.fromkeys(commands[name][option] for name in takers), "or")
+        which = "It" if meaning == option else f"It stands for {meaning}, and"
         other_case = f" Or did you mean {own[option.upper()]}?" if option.upper() in own else ""
-        return f"It goes after a command: {_listed(takers, 'or')}.{other_case}"
+        return f"{which} goes after a command: {_listed(takers, 'or')}.{other_case}"
     # As in clinfo -l, or hashcat -b and -I.
     if begun := [f"`cltop {name}`" for name in commands if word and name.startswith(word)]:
         return f"Did you mean {_listed(begun, 'or')}?"

@@ -10,7 +10,6 @@ from typing import NoReturn
 
 import click
 
-from cltop.errors import InputError
 from cltop.model import Device, Result, Snapshot
 
 from . import following
@@ -45,8 +44,7 @@ def command(
     following.refuse_the_impossible(live=live)
     from cltop.trace.launch import Launch
 
-    if output and timeline and os.path.realpath(output) == os.path.realpath(timeline):
-        raise InputError("-o and --timeline name the same file; give each its own")
+    following.refuse_shared_names({"-o": output, "--timeline": timeline})
     snapshot_file = following.output_file(output, "json", force, program)
     timeline_file = following.output_file(timeline, "timeline", force, program)
     spool = None

@@ -168,11 +168,6 @@ def _fp32(device: Device) -> float:
     return max((row.value or 0 for row in device.results if row.test == "fp32"), default=0)
 
 
-def compare_devices(a: Snapshot, device_a: Device, b: Snapshot, device_b: Device) -> Comparison:
-    """Any two devices, each with the snapshot that holds it."""
-    return compare_snapshots(narrowed(a, device_a), narrowed(b, device_b))
-
-
 def narrowed(snapshot: Snapshot, device: Device) -> Snapshot:
     """The snapshot without all that is not about `device`."""
     return replace(snapshot.only([device]), drivers=(), loader=None)

@@ -103,8 +103,7 @@ def _figure_need(device: Device, test: str, held: Yardstick | None) -> Need:
     if not rows:
         return Need(what, "open", f"{what} was not measured")
     if not held:
-        lack = "this CPU was not timed without OpenCL" if device.is_cpu else "nothing says what it should be"
-        return Need(what, "open", f"{what} was not judged, since {lack}")
+        return Need(what, "open", f"{what} was not judged, since nothing says what it should be")
     if held.is_disturbed:
         return Need(what, "open", "the CPU was too busy for a fair test")
     share = held.value / held.expected

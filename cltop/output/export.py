@@ -9,9 +9,7 @@ from cltop.present.csv_export import to_csv
 from cltop.present.markdown import to_markdown
 from cltop.privacy.redact import redact
 
-from .output_file import write_text
-
-SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".json": "json"}
+from .output_file import SUFFIXES, write_text
 
 
 def render(snapshot: Snapshot, format_name: str) -> str:

@@ -16,6 +16,8 @@ from cltop.model import Snapshot
 from cltop.model.trace import TIMELINE_START
 from cltop.present.csv_export import COLUMNS
 
+SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".json": "json"}
+
 
 class Figures(IntEnum):
     """What a file holds. It is never replaced by less."""

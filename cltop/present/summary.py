@@ -71,7 +71,7 @@ def _burns(card: Sequence[Device]) -> list[Need]:
 
 
 def _through(device: Device, card: Sequence[Device]) -> str:
-    return f"Through {device.id}. " if len(card) > 1 else ""
+    return f"Device {device.id}: " if len(card) > 1 else ""
 
 
 def _date(burn: Burn) -> str:

@@ -67,6 +67,12 @@ def test_help_and_version(line, same):
         ("-b", "`cltop bench` or `cltop burn`"),
         ("--benchmark", "`cltop bench`"),
         ("--quick", "It goes after a command: bench."),
+        ("-d 5", "It stands for --device, and goes after a command"),
+        ("log", "`cltop monitor` or `cltop history`"),
+        ("bench -p 1 -d 0", "Did you mean --device PLATFORM:DEVICE?"),
+        ("list --gpu", "Did you mean --device gpu?"),
+        ("info --raw", "Did you mean --json?"),
+        ("history --delay 5", "`cltop history` takes"),
         ("list --host pi", "`cltop --host ... list`"),
         ("bench --quik", "Did you mean --quick?"),
         ("bench --global-bandwidth", "Did you mean --test global-bandwidth?"),
@@ -86,6 +92,12 @@ def test_code_in_a_commands_place_is_sent_to_trace(here, name, content):
     Path(name).write_bytes(content)
     done = run(name)
     assert done.exit_code == 2 and "`cltop trace -- PROGRAM`" in done.stderr
+
+
+def test_list_shows_only_the_devices_that_are_named(here):
+    listed = run("list gpu").stdout
+    assert "RTX 3060" in listed and "Processor" not in listed and "Processor" in run("list").stdout
+    assert run("list -d 3060").stdout == listed
 
 
 def test_info_looks_for_any_other_word(here):

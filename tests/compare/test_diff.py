@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cltop.compare.diff import compare_devices, compare_snapshots
+from cltop.compare.diff import compare_snapshots, narrowed
 from cltop.compare.gate import judge
 from cltop.compare.judged import differs
 from cltop.compare.results import compare_result, compare_results
@@ -114,7 +114,7 @@ def test_gained_and_lost():
 
 def test_any_two_devices_compare():
     both = machine(gpu(results=[result(10)]), gpu("Big", MAX_COMPUTE_UNITS=64, results=[result(30)]))
-    comparison = compare_devices(both, both.devices[0], both, both.devices[1])
+    comparison = compare_snapshots(*(narrowed(both, device) for device in both.devices))
     assert summary(comparison) == "1 result faster, 2 properties changed."
     assert comparison.results[0].ratio == 3
 

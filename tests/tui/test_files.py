@@ -109,6 +109,26 @@ async def test_export_writes_each_format_and_asks_before_replacing(tmp_path):
         await ui.until(lambda: ".json, .csv or .md" in ui.toasts)
 
 
+async def test_export_writes_the_comparison_that_is_on_show(tmp_path):
+    _, secret = opened("Alpha")
+    async with dashboard(("petras-laptop.txt", secret), opened("Beta")) as ui:
+        await ui.see("1 property changed.")
+        for name in ("out.md", "out.json"):
+            await ui.answer_prompt("e", tmp_path / name)
+            await ui.until((tmp_path / name).exists)
+        posted = (tmp_path / "out.md").read_text("utf-8")
+        assert "1 property changed." in posted and "A: Alpha" in posted and "petra" not in posted
+        kept = json.loads((tmp_path / "out.json").read_text("utf-8"))
+        assert (kept["a"], kept["b"], kept["differs"]) == ("petras-laptop.txt", "Beta.txt", True)
+
+        await ui.answer_prompt("e", tmp_path / "out.csv")
+        await ui.until(lambda: "end the name in .md or .json" in ui.toasts)
+        await ui.press("escape")
+        await ui.answer_prompt("e", tmp_path / "whole.json")
+        await ui.until((tmp_path / "whole.json").exists)
+        assert json.loads((tmp_path / "whole.json").read_text("utf-8"))["format"] == "cltop"
+
+
 async def test_a_typed_name_replaces_the_suggested_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     async with dashboard(opened("Alpha")) as ui:

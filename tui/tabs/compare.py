@@ -7,11 +7,12 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from cltop.compare.diff import Comparison, compare_devices, compare_snapshots
+from cltop.compare.diff import compare_snapshots, narrowed
 from cltop.judge import reference, specifications
 from cltop.judge.peers import Peer, peer_snapshot, peers
 from cltop.model import Device, Snapshot
 from cltop.opencl.naming import known_name
+from cltop.output.diff_export import NamedSnapshot
 from cltop.present.history import run_results, timeline_blocks
 from cltop.store.history import History, SavedRun, load_runs
 from cltop.store.timeline import RECENT_RUNS, Timeline, runs_of, timeline
@@ -57,6 +58,7 @@ class CompareTab(FilterTab):
         Binding("slash", "open_filter", "Search", tooltip="Find a model to compare with"),
         Binding("a", "all_rows", "All", tooltip="Show the unchanged rows too"),
         Binding("v", "view", "View", tooltip="The device's past runs, or what to compare it with"),
+        Binding("e", "export", "Export", tooltip="Write the comparison to a file"),
     ]
 
     def __init__(self, state: State) -> None:
@@ -78,8 +80,8 @@ class CompareTab(FilterTab):
         device = self.state.device
         if self._picked_in is not self.state.source:
             self._baseline = None
-        if self._baseline and (device or not self._baseline.device):
-            self._show_comparison(self._baseline, device)
+        if sides := self._sides():
+            self._show_comparison(*sides)
             return
         past = self._past_of(device) if device else None
         self.sheet.border_subtitle = "v compares" if self._in_history else "v shows the history"
@@ -94,19 +96,30 @@ class CompareTab(FilterTab):
         else:
             self.explain("History", "Reading the history…" if device else self.why_no_device())
 
-    def _show_comparison(self, baseline: Baseline, device: Device | None) -> None:
-        comparison: Comparison
+    def _sides(self) -> tuple[NamedSnapshot, NamedSnapshot] | None:
+        """A and B, while a comparison is on show."""
+        baseline, snapshot, device = self._baseline, self.state.snapshot, self.state.device
+        if not baseline or (baseline.device and not device):
+            return None
+        a, b = baseline.snapshot(), NamedSnapshot(self.state.source.name, snapshot)
         if baseline.device and device:
-            comparison = compare_devices(baseline.snapshot(), baseline.device, self.state.snapshot, device)
-            other = f"{device.id} {known_name(device)}"
-        else:
-            comparison = compare_snapshots(baseline.snapshot(), self.state.snapshot)
-            other = self.state.source.name
+            a = narrowed(a, baseline.device)
+            b = NamedSnapshot(f"{device.id} {known_name(device)}", narrowed(snapshot, device))
+        return NamedSnapshot(baseline.name, a), b
+
+    def _show_comparison(self, a: NamedSnapshot, b: NamedSnapshot) -> None:
+        comparison = compare_snapshots(a.snapshot, b.snapshot)
         self.sheet.border_subtitle = "esc goes back"
         self.fill(
             "What changed from A to B",
-            comparison_entries(comparison, baseline.name, other, unchanged=self._all_rows),
+            comparison_entries(comparison, a.name, b.name, unchanged=self._all_rows),
         )
+
+    def action_export(self) -> None:
+        from cltop.tui.files import ask_to_export_comparison
+
+        if sides := self._sides():
+            ask_to_export_comparison(self.app, *sides, verbose=self._all_rows)
 
     def _past_of(self, device: Device) -> Past | None:
         """What the history holds of the device; None until a worker has read it."""
@@ -189,6 +202,7 @@ class CompareTab(FilterTab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         comparing = self._baseline is not None
         own = {"back": comparing or self.filter.display, "all_rows": comparing, "view": not comparing}
+        own["export"] = comparing and self._sides() is not None
         own["open_filter"] = self.state.device is not None
         return own.get(action, super().check_action(action, parameters))
 

@@ -1,10 +1,7 @@
 """The Monitor tab: live plots of the selected device, and the processes that use it."""
 
-import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -16,8 +13,6 @@ from cltop.opencl.naming import known_name
 from cltop.present.blocks import Curve, Plot
 from cltop.present.readings import GAUGES, RARER_GAUGES, link_text
 from cltop.present.readings_processes import FIRST_ORDER, Client, next_order, process_table
-from cltop.text import plain
-from cltop.tui.background import BackgroundWork
 from cltop.tui.state import State
 from cltop.tui.tabs.base import SORT_KEYS, SheetTab
 from cltop.tui.views.blocks import block_entries
@@ -119,27 +114,22 @@ class MonitorTab(SheetTab):
     def action_export(self) -> None:
         from cltop.output.log_file import write_log
         from cltop.present.readings_log import LogEntry
-        from cltop.tui.dialogs.path_prompt import PathPrompt
+        from cltop.tui.files import ask_to_write
 
         source = self.state.source
 
-        def write(path: Path, cancel: Event) -> list[str]:
+        def write(path: Path) -> None:
             entries = [
                 LogEntry(at, source.machine.host, device, reading)
                 for device in source.snapshot.devices
                 for at, reading in source.recorder.trace(device)
             ]
             write_log(sorted(entries, key=lambda entry: entry.time), path)
-            return [plain(str(path))]
-
-        def export(path: Path) -> None:
-            BackgroundWork(self).start(partial(write, path), partial(self.app.notify, title="Exported"))
 
         hint = (
             "Every device's readings, up to ten minutes. The ending picks the format: .csv, .jsonl or .txt."
         )
-        name = time.strftime("cltop-readings-%Y%m%d-%H%M.csv")
-        self.app.push_screen(PathPrompt("Export the readings to", hint, export, name, writing=True))
+        ask_to_write(self.app, "Export the readings to", hint, "cltop-readings-%Y%m%d-%H%M.csv", write)
 
 
 def _link(reading: Reading) -> str:
