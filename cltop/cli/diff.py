@@ -1,5 +1,8 @@
 """`cltop diff`: what changed between two files, devices or runs."""
 
+import shlex
+from collections.abc import Iterator
+
 import click
 
 from cltop.compare.diff import Comparison, compare_snapshots, with_tests
@@ -8,7 +11,10 @@ from cltop.compare.judged import sameness, verdict_of
 from cltop.errors import InputError
 from cltop.machine.sides import Sides
 from cltop.model import Snapshot
-from cltop.output.diff_export import diff_blocks, diff_json
+from cltop.output.diff_export import diff_json
+from cltop.present.blocks import Block, Prose
+from cltop.present.comparison import comparison_blocks, is_abridged, rest_text, summary
+from cltop.present.gate import gate_blocks
 from cltop.present.junit import to_junit
 from cltop.present.markdown_syntax import as_markdown
 from cltop.privacy.redact import Redaction
@@ -85,7 +91,28 @@ def command(
     elif format_name == "junit":
         click.echo(to_junit(gate.rows if gate else tuple(sameness(comparison))))
     elif format_name == "markdown":
-        click.echo(as_markdown(list(diff_blocks(a, b, comparison, gate, verbose))))
+        click.echo(as_markdown(list(_blocks(a, b, comparison, gate, verbose))))
     else:
-        say_blocks(list(diff_blocks(a, b, comparison, gate, verbose)))
+        say_blocks(list(_blocks(a, b, comparison, gate, verbose)))
     raise SystemExit(status)
+
+
+def _blocks(
+    a: str, b: str | None, comparison: Comparison, gate: Gate | None, verbose: bool
+) -> Iterator[Block]:
+    if gate:
+        yield from gate_blocks(gate, _advice(a, comparison, gate))
+    if not gate or gate.verdict.answer == "yes":
+        yield Prose(summary(comparison), "strong")
+    yield from map(Prose, [f"A: {a}", f"B: {b}"] if b else [f"A and B: the two sides of {a}"])
+    yield from comparison_blocks(comparison, unchanged=verbose)
+    if is_abridged(comparison) and not verbose:
+        yield Prose(f"--verbose lists {rest_text(comparison)}.", "muted")
+
+
+def _advice(a: str, comparison: Comparison, gate: Gate) -> str:
+    if comparison.program:
+        return "Trace the same work on both sides, for longer, on an idle machine."
+    if any(row.a and row.a.busy for row in comparison.results):
+        return "Make the baseline again on an idle machine, with `cltop bench --runs 8`."
+    return f"To find out: cltop bench --against {shlex.quote(a)} --fail-below {gate.percent:g}"

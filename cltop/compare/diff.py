@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from cltop.errors import InputError
 from cltop.model import Device, Platform, Snapshot
 from cltop.opencl.matching import Pair, match_devices
+from cltop.opencl.naming import known_name
 from cltop.suite.catalogue import DEFAULT, SPECIFICATION
 from cltop.text import counted
 
@@ -117,7 +118,8 @@ def _compare_pairs(a: Snapshot, b: Snapshot, pairs: Sequence[Pair], *, same_devi
 
     def compared(old: Device, new: Device) -> DeviceComparison:
         homes = homes_a[old.key], homes_b[new.key]
-        setting = Setting(same_device=same_device, on_processor=old.is_cpu)
+        same_processor = old.is_cpu and new.is_cpu and known_name(old) == known_name(new)
+        setting = Setting(same_device=same_device, on_processor=old.is_cpu, same_processor=same_processor)
         results = (
             *compare_results(old.results, new.results, setting),
             *compare_kernels(old, new, setting),

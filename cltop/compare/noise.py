@@ -17,6 +17,7 @@ class Setting(NamedTuple):
 
     same_device: bool = False  # so that the rows are two runs of one thing
     on_processor: bool = False
+    same_processor: bool = False  # two drivers of it are two devices, but have the same luck
     drift: float | None = None  # where other evidence than repeats has measured it
 
 
@@ -39,7 +40,7 @@ def noise_of(slower: Result, faster: Result, setting: Setting, machine_speed: fl
             return Noise((1 + drift) / machine_speed - 1, why)
         return Noise(drift, f"its best runs differ by {drift:.0%}")
     spread = spread_of(slower) + spread_of(faster)
-    if setting.same_device:
+    if setting.same_device or setting.same_processor:
         drift = setting.drift or leeway_of(slower).drift(on_processor=setting.on_processor)
         if drift > spread:
             return Noise(drift, "single runs can differ that much")

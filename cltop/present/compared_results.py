@@ -54,9 +54,10 @@ def result_blocks(pair: DeviceComparison, *, whole: bool) -> Iterator[Block]:
 
 
 def _best_table(changes: Sequence[ResultChange], owner: str) -> Iterator[Block]:
+    """The unit is set as a figure is, so that a narrow screen cuts the title instead."""
     reach = _reach(changes)
-    rows = [_row(f"{title(change.test)}, {_unit(change)}", change, reach, owner) for change in changes]
-    yield Table((Column("Best of each test"), *_COLUMNS[1:]), rows)
+    rows = [_row([title(change.test), _unit(change)], change, reach, owner) for change in changes]
+    yield Table((Column("Best of each test"), Column(right=True), *_COLUMNS[1:]), rows)
     yield from busy_legend(side for change in changes for side in (change.a, change.b))
 
 
@@ -71,7 +72,7 @@ def _row_table(changes: Sequence[ResultChange], owner: str, *, unchanged: bool) 
     for change in shown:
         heading = f"{change.test}, {_unit(change)}"
         rows = tests.setdefault(heading, [TableRow([heading], "strong")])
-        rows.append(_row(f"  {change.variant}", change, reach, owner))
+        rows.append(_row([f"  {change.variant}"], change, reach, owner))
     if tests:
         yield Table(_COLUMNS, [row for rows in tests.values() for row in rows])
         yield from busy_legend(side for change in shown for side in (change.a, change.b))
@@ -85,12 +86,12 @@ def _reach(changes: Sequence[ResultChange]) -> float:
     return min(max([2, *(max(c.ratio, 1 / c.ratio) for c in changes if c.ratio)]), 8)
 
 
-def _row(label: str, change: ResultChange, reach: float, owner: str) -> TableRow:
+def _row(labels: Sequence[str], change: ResultChange, reach: float, owner: str) -> TableRow:
     mark = MARKS.get(change.outcome, _NO_MARK)
     bar = Bar(log(change.ratio, reach), mark.tone, signed=True) if change.ratio else ""
     figures = figure_or_status(change.a), figure_or_status(change.b), times(change.ratio)
-    about = About((owner, label, change.test), partial(_words, change))
-    return TableRow((label, *figures, bar, mark), about=about)
+    about = About((owner, *labels, change.test), partial(_words, change))
+    return TableRow((*labels, *figures, bar, mark), about=about)
 
 
 def _unit(change: ResultChange) -> str:

@@ -233,8 +233,23 @@ def test_between_drivers_the_best_figures_lead_and_the_properties_are_counted():
 
     comparison = compare_snapshots(side("One", "float16", 186), side("Other", "float", 9, driver="2.0"))
     assert summary(comparison).startswith("1 result slower, 2 properties changed")
-    assert re.search(r"Single precision, GFLOPS +186.0 +9.00 ", shown(comparison)) and not rows(comparison)
+    assert re.search(r"Single precision +GFLOPS +186.0 +9.00 ", shown(comparison)) and not rows(comparison)
     assert "CL_DRIVER_VERSION" in "".join(as_text(comparison_blocks(comparison, unchanged=True)))
+
+
+def test_two_drivers_of_one_processor_have_the_luck_of_two_runs():
+    def outcome(name, rate):
+        def side(name, driver, rate):
+            reads = [result(rate, "global-bandwidth", "float16", "GB/s", spread=0.01)]
+            return machine(platform(gpu(name, TYPE=["CL_DEVICE_TYPE_CPU"], results=reads), name=driver))
+
+        comparison = compare_snapshots(side("pthread-AMD EPYC", "One", 34), side(name, "Other", rate))
+        assert not comparison.devices[0].same_device
+        return comparison.results[0].outcome
+
+    assert outcome("pthread-haswell-AMD EPYC", 46) == "noisy"
+    assert outcome("pthread-haswell-AMD EPYC", 3) == "slower"
+    assert outcome("pthread-Intel Xeon", 46) == "faster"
 
 
 def test_runs_that_measured_different_devices_of_one_machine_meet_by_those():
@@ -242,7 +257,7 @@ def test_runs_that_measured_different_devices_of_one_machine_meet_by_those():
         return machine(gpu(results=first), gpu("Other", MAX_COMPUTE_UNITS=1, results=second))
 
     comparison = compare_snapshots(run([result(186)], []), run([], [result(9)]))
-    assert re.search(r"Single precision, GFLOPS +186.0 +9.00 ", shown(comparison))
+    assert re.search(r"Single precision +GFLOPS +186.0 +9.00 ", shown(comparison))
     assert judge(comparison, 90).verdict.answer == "no"
 
 
