@@ -27,6 +27,7 @@ from unittest.mock import patch
 import psutil
 
 from cltop.bench.events import Measured
+from cltop.cli.suggestions import CLPEAK_FLAGS
 from cltop.formats.read import read_text
 from cltop.machine import runs
 from cltop.machine.base import LocalMachine
@@ -47,17 +48,6 @@ NATIVE = {
     "fp32": ("fp32_gflops", 0.95),
     "fp64": ("fp64_gflops", 0.95),
     "global-bandwidth": ("read_gbps", 0.95),
-}
-# Of clpeak 1, and of clpeak 2.
-CLPEAK_FLAGS = {
-    "global-bandwidth": ("--global-bandwidth", "--global-memory-bandwidth"),
-    "fp32": ("--compute-sp", "--single-precision-compute"),
-    "fp64": ("--compute-dp", "--double-precision-compute"),
-    "fp16": ("--compute-hp", "--half-precision-compute"),
-    "int32": ("--compute-integer", "--integer-compute"),
-    "int24": ("--compute-intfast", "--integer-compute-fast"),
-    "transfer": ("--transfer-bandwidth", "--transfer-bandwidth"),
-    "latency": ("--kernel-latency", "--kernel-launch-latency"),
 }
 SECONDS = {
     "first": ("First fp32 figure", 1.2),
@@ -85,7 +75,7 @@ class Clpeak:
         self.program = program
         self.version = subprocess.check_output([program, "--version"], text=True).split()[-1]
         is_first = self.version.startswith("1.")
-        self.flags = {test: flags[0 if is_first else 1] for test, flags in CLPEAK_FLAGS.items()}
+        self.flags = {test: f"--{flags[0 if is_first else 1]}" for test, flags in CLPEAK_FLAGS.items()}
 
 
 @contextmanager

@@ -96,7 +96,12 @@ class Dashboard(OrderlyApp):
         Binding(
             "t", "choose", "Tests", False, tooltip="Choose what to measure, on which devices, and how long"
         ),
-        Binding("v", "next_view", "View", tooltip="Go from peak figures to photos to the burn-in"),
+        Binding(
+            "v",
+            "next_view",
+            "View",
+            tooltip="Show the speed tests, the photo test or the burn-in",
+        ),
         Binding("p", "properties", "Properties", False, tooltip="All that a device's driver says about it"),
         Binding("slash", "filter", "Filter", False, tooltip="Find a property by its name or value"),
         Binding("s", "switch", "Switch", tooltip="Go to the next machine or file"),
@@ -108,7 +113,8 @@ class Dashboard(OrderlyApp):
         Binding("ctrl+z", "suspend_process", "", False, priority=True, tooltip="Suspend, until `fg`"),
         Binding("question_mark", "help", "Help", tooltip="List every key"),
         Binding("q", "quit", "Quit", tooltip="Leave; what a run has finished is saved"),
-        Binding("ctrl+c,f10", "quit", show=False),  # the function keys are htop's
+        Binding("ctrl+c", "quit", "", False, priority=True, tooltip="Leave, even from a dialog"),
+        Binding("f10", "quit", show=False),  # the function keys are htop's
         Binding("f1", "help", show=False),
         Binding("f2", "command_palette", show=False),
         Binding("f3,f4", "filter", show=False),

@@ -39,9 +39,9 @@ def ask_to_export(app: App[None], snapshot: Callable[[], Snapshot]) -> None:
     ask_to_write(app, "Export to", hint, "cltop-%Y%m%d-%H%M.json", lambda to: write_export(snapshot(), to))
 
 
-def ask_to_export_comparison(app: App[None], a: NamedSnapshot, b: NamedSnapshot, *, verbose: bool) -> None:
+def ask_to_export_comparison(app: App[None], a: NamedSnapshot, b: NamedSnapshot) -> None:
     hint = "The ending picks the format: .md is redacted, to post; .json is as from `cltop diff --json`."
-    write = partial(write_comparison, a, b, verbose=verbose)
+    write = partial(write_comparison, a, b)
     ask_to_write(app, "Export this comparison to", hint, "cltop-diff-%Y%m%d-%H%M.md", write)
 
 

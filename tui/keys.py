@@ -7,8 +7,10 @@ from textual.dom import DOMNode
 
 
 def explained_keys(kind: type[DOMNode]) -> Iterator[Binding]:
-    """The bindings of a class of ours and its bases that have a tooltip."""
+    """The bindings of a class of ours and its bases that have a tooltip. A class's own hide its bases'."""
+    taken = set()
     for base in kind.__mro__:
-        if base.__module__.startswith("cltop."):
-            bindings = vars(base).get("BINDINGS", ())
-            yield from (binding for binding in bindings if isinstance(binding, Binding) and binding.tooltip)
+        for binding in vars(base).get("BINDINGS", ()) if base.__module__.startswith("cltop.") else ():
+            if isinstance(binding, Binding) and binding.tooltip and binding.key not in taken:
+                taken.add(binding.key)
+                yield binding

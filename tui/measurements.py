@@ -136,6 +136,9 @@ class Measurements:
                 source.snapshot = source.snapshot.with_device(
                     replace(device, conditions=witnessed[device.key])
                 )
+        statuses = {row.status for device in event.snapshot.devices for row in device.results}
+        if "cancelled" in statuses and not event.trouble:
+            self._app.notify("Rows that it did not reach keep any earlier figure.", title="Run cancelled")
         self._restore_unreached()
         source.saved_runs += 1
         self._assess()

@@ -75,13 +75,13 @@ def limit_text(burn: Burn) -> str:
 def slowdown_text(slowdown: Slowdown) -> str:
     gbps = slowdown.opening_gbps
     return phrase(
-        "its {of:ours} lost {percent:.0f}% of {opening}{for_a_while:ours} after {time}, {cause:ours}",
+        "its {of:ours} lost {percent:.0f}% of its opening {rate}{for_a_while:ours} after {time}, {why:ours}",
         of=slowdown.of,
         percent=slowdown.percent,
-        opening=phrase("{} GB/s", figure(gbps)) if gbps else flops(slowdown.opening_gflops or 0),
+        rate=phrase("{} GB/s", figure(gbps)) if gbps else flops(slowdown.opening_gflops or 0),
         for_a_while=" for a while" if slowdown.recovered else "",
         time=duration(slowdown.after_seconds),
-        cause=CAUSES[slowdown.cause],
+        why=CAUSES[slowdown.cause],
     )
 
 

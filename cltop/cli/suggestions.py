@@ -13,25 +13,40 @@ from cltop.suite.catalogue import BY_NAME
 
 # The dashboard's tabs, and what other tools call the same job.
 OTHER_NAMES = {
-    "": ("dashboard", "overview", "processes", "ps", "top", "tui"),
+    "": ("dashboard", "overview", "pmon", "processes", "ps", "top", "tui"),
     "--version": ("version",),
     "list": ("devices", "gpus", "ls", "platforms"),
     "info": ("clinfo", "properties", "query", "show"),
     "bench": ("benchmark", "clpeak", "speed", "test"),
     "burn": ("stability", "stress"),
-    "monitor": ("dmon", "fans", "log", "power", "sensors", "status", "temperature", "temps", "watch"),
+    "monitor": (
+        *("dmon", "query-gpu", "log", "sensors", "status", "watch"),
+        *("fans", "power", "temperature", "temps"),
+    ),
     "trace -- PROGRAM": ("kernels", "profile", "run"),
     "check -- PROGRAM": ("debug",),
-    "doctor": ("diagnose", "fix"),
+    "doctor": ("diagnose", "fix", "test"),
     "diff": ("compare",),
     "report": ("export",),
     "history": ("log", "results", "runs"),
+}
+# Of clpeak 1, and of clpeak 2.
+CLPEAK_FLAGS = {
+    "global-bandwidth": ("global-bandwidth", "global-memory-bandwidth"),
+    "fp32": ("compute-sp", "single-precision-compute"),
+    "fp64": ("compute-dp", "double-precision-compute"),
+    "fp16": ("compute-hp", "half-precision-compute"),
+    "int32": ("compute-integer", "integer-compute"),
+    "int24": ("compute-intfast", "integer-compute-fast"),
+    "transfer": ("transfer-bandwidth", "transfer-bandwidth"),
+    "latency": ("kernel-latency", "kernel-launch-latency"),
 }
 # What other tools call an option of ours.
 OTHER_OPTIONS = {
     "--device gpu": ("gpu",),
     "--device cpu": ("cpu",),
     "--device PLATFORM:DEVICE": ("p", "platform"),
+    **{f"--test {test}": flags for test, flags in CLPEAK_FLAGS.items()},
     "--duration": ("time", "timeout"),
     "--interval": ("delay", "loop", "refresh"),
     "--json": ("raw", "xml"),
@@ -46,18 +61,23 @@ def for_command(typed: Sequence[str], context: click.Context, *, may_be_a_progra
     for name in chain(*OTHER_NAMES.values()):
         meanings[name] = [meant for meant, names in OTHER_NAMES.items() if name in names]
     meanings |= {name: [name] for name in (*commands, "help")}
+    if may_be_a_program and "--" in rest and not _closest(word.lower(), commands):  # as in perf stat
+        return f"To see that program's kernels, run `cltop trace {shlex.join(rest[rest.index('--') :])}`."
     if may_be_a_program and word.lower() not in meanings and shutil.which(word):
         return f"To see that program's kernels, run `cltop trace -- {shlex.join(typed)}`."
     if close := _closest(word.lower(), meanings):
         lines = (_command_line(meant, rest, commands) for meant in meanings[close])
         return f"Did you mean {_listed(lines, 'or')}?"
-    return f"The commands are {_listed(commands)}."
+    return f"The commands are {_listed(commands)}. Without one, cltop opens its dashboard."
 
 
 def _command_line(meant: str, rest: list[str], commands: Mapping[str, Mapping[str, str]]) -> str:
     """With as much of what was typed after the command as that takes."""
-    taken = commands.get(meant.partition(" ")[0], {})
-    if "--" not in meant.split():  # what follows that is another program's
+    name = meant.partition(" ")[0]
+    taken = commands.get(name, {})
+    if "--" in rest:  # what follows that is another program's
+        meant = name
+    elif "--" not in meant.split():
         rest = list(takewhile(lambda word: word[:1] != "-" or word.partition("=")[0] in taken, rest))
     words = "cltop", meant.removesuffix(" PROGRAM") if rest else meant, shlex.join(rest)
     return f"`{' '.join(filter(None, words))}`"

@@ -143,13 +143,14 @@ def _compare_pairs(a: Snapshot, b: Snapshot, pairs: Sequence[Pair], *, same_devi
 
     devices = tuple(compared(old, new) for old, new in pairs)
     platforms, lost, gained = _match_platforms(a, b, [(homes_a[x.key], homes_b[y.key]) for x, y in pairs])
+    lost, gained = _in_sight(lost, b), _in_sight(gained, a)
     comparison = Comparison(
         hosts=(a.host, b.host),
         program=compare_runs(a, b),
         unmeasured=_unmeasured(a, b),
         devices=devices,
-        devices_lost=_lone_devices(a, [old for old, _ in pairs]),
-        devices_gained=_lone_devices(b, [new for _, new in pairs]),
+        devices_lost=_lone_devices(_in_sight(a.platforms, b), [old for old, _ in pairs]),
+        devices_gained=_lone_devices(_in_sight(b.platforms, a), [new for _, new in pairs]),
         platforms=tuple(
             PlatformComparison(a=old.name, b=new.name, changes=changes(old, new)) for old, new in platforms
         ),
@@ -203,7 +204,12 @@ def _only_measures(side: Snapshot) -> bool:
     return bool(side.tools) and not {"cltop", "clinfo"} & set(side.tools)
 
 
-def _lone_devices(snapshot: Snapshot, matched: Sequence[Device]) -> tuple[LoneDevice, ...]:
+def _in_sight(platforms: Sequence[Platform], other: Snapshot) -> list[Platform]:
+    """No other tool sees cltop's own driver, so that is neither lost nor gained."""
+    return [platform for platform in platforms if not platform.bundled or "cltop" in other.tools]
+
+
+def _lone_devices(platforms: Sequence[Platform], matched: Sequence[Device]) -> tuple[LoneDevice, ...]:
     keys = {device.key for device in matched}
     return tuple(
         LoneDevice(
@@ -214,7 +220,7 @@ def _lone_devices(snapshot: Snapshot, matched: Sequence[Device]) -> tuple[LoneDe
             checks=sum(check.status == "ok" for check in all_checks(d)),
             wrong=([r.status for r in d.results] + [c.status for c in all_checks(d)]).count("wrong"),
         )
-        for p in snapshot.platforms
+        for p in platforms
         for d in p.devices
         if d.key not in keys
     )

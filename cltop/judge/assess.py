@@ -103,7 +103,9 @@ def _figure_need(device: Device, test: str, held: Yardstick | None) -> Need:
     if not rows:
         return Need(what, "open", f"{what} was not measured")
     if not held:
-        return Need(what, "open", f"{what} was not judged, since nothing says what it should be")
+        is_cached = all(row.cached for row in rows)
+        lack = "a cache may have served it" if is_cached else "nothing says what it should be"
+        return Need(what, "open", f"{what} was not judged, since {lack}")
     if held.is_disturbed:
         return Need(what, "open", "the CPU was too busy for a fair test")
     share = held.value / held.expected

@@ -1,6 +1,7 @@
 """Turns what the user calls a side of a comparison into a snapshot."""
 
 import re
+import shlex
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -52,7 +53,7 @@ class Sides:
         sides = read_file(a) if is_file(a) else (self.one(a),)
         if len(sides) != 2:
             raise InputError(
-                f"{a} is not a page with both sides of a diff; name a second side, such as `now`"
+                f"name a second side to compare it with, as in `cltop diff now {shlex.quote(a)}`"
             )
         return with_error_note(sides[0]), with_error_note(sides[1])
 

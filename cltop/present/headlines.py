@@ -19,6 +19,7 @@ from .results import (
     best,
     figure_cells,
     headline,
+    is_doubtful,
     label_of,
     note_mark,
     spread_text,
@@ -38,7 +39,7 @@ _COLUMNS = (  # title, figure, unit, remark; the row's name, its spread, and the
 
 def headline_blocks(platform: Platform, device: Device) -> Iterator[Block]:
     if peak_tests(device):
-        own = [Heading("Each test's best"), headline_table(device), *_absent(device)]
+        own = [Heading("Each test's best"), headline_table(device), *_legend(device), *_absent(device)]
         others = list(_neighbour_blocks(platform, device))
         yield Beside([own, others] if others else [own], _PANEL_WIDTH)
 
@@ -57,6 +58,11 @@ def headline_table(device: Device) -> Table:
             cells = name, Toned(value_text(faults[0]), "bad")
             lines.append(TableRow(cells, about=about_result(device, faults[0], "best")))
     return Table(_COLUMNS, lines)
+
+
+def _legend(device: Device) -> Iterator[Block]:
+    if any((row := headline(device, rows)) and is_doubtful(row) for rows in peak_tests(device)):
+        yield Prose("may be far off; its note says why", "muted", Toned("! ", "doubt"))
 
 
 def _cells(device: Device, row: Result, faults: Sequence[Result]) -> list[Cell]:

@@ -31,6 +31,7 @@ def _block(block: Block) -> str:
         case Table(columns, rows) if widths := column_widths(block, None):
             # A short row's last cell spans the rest, and so gives no column a width.
             shown = sorted({*widths, *(len(row.cells) - 1 for row in rows if len(row.cells) < len(columns))})
+            shown = [i for i in shown if not any(_needs_a_grid(row.cells[i : i + 1]) for row in rows)]
             lines = [
                 [escaped(columns[i].title) for i in shown],
                 ["--:" if columns[i].right else "---" for i in shown],
@@ -47,6 +48,11 @@ def _block(block: Block) -> str:
         case Beside(panels):
             return as_markdown(block for panel in panels for block in panel)
     return ""  # a plot needs a grid of characters
+
+
+def _needs_a_grid(cells: Sequence[Cell]) -> bool:
+    """A signed bar means nothing once its middle has moved."""
+    return any(isinstance(cell, Bar) and cell.signed for cell in cells)
 
 
 def _cell(cell: Cell) -> str:

@@ -21,7 +21,7 @@ LINES = {"fp32": "Arithmetic", "global-bandwidth": "Memory", "transfer": "Transf
 _TONES: dict[str, Tone] = {"below": "bad", "unknown": "doubt"}
 _COLUMNS = (Column(least=10), Column(right=True, least=5), Column(least=6), Column(), Column())
 _BRIEFLY = {
-    "native": "the CPU",
+    "native": "plain CPU",
     "same-model": "published",
     "specification": "spec",
     "peak": "peak",

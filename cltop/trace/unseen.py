@@ -108,7 +108,14 @@ class Lookout:
         message = phrase(
             "{:name} made no OpenCL call, unless in a sandbox or with its environment cleared.", name
         )
-        return (missing("no-call", message),)
+        return (missing("no-call", message, _asking_the_doctor(name)),)
+
+
+def _asking_the_doctor(program: str) -> str:
+    from cltop.doctor.apps import APPS
+
+    app = next((app for app in APPS if program.startswith(app)), None)
+    return phrase("`cltop doctor {:ours}` says whether it can use OpenCL.", app) if app else ""
 
 
 def unseen_loaders(paths: Iterable[str]) -> Iterator[Finding]:

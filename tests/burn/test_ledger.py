@@ -76,7 +76,7 @@ def test_the_verdict_counts_the_card_and_not_the_plan():
 def test_a_burn_of_the_last_release_opens():
     slowdown = {"percent": 20, "after_seconds": 5, "opening_gflops": 100, "cause": "heat"}
     saved = {"verdict": "slowed", "planned_seconds": 60, "memory_bytes": GIB, "slowdown": slowdown}
-    assert "20% of 100.0 GFLOPS" in verdict_text(msgspec.convert(saved, Burn))
+    assert "20% of its opening 100.0 GFLOPS" in verdict_text(msgspec.convert(saved, Burn))
 
 
 def test_each_piece_of_hardware_burns_once_through_its_best_driver():

@@ -3,6 +3,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from cltop.compare.diff import compare_snapshots, narrowed
 from cltop.compare.gate import judge
@@ -11,6 +12,7 @@ from cltop.compare.results import compare_result, compare_results
 from cltop.errors import InputError
 from cltop.present.comparison import comparison_blocks, summary
 from cltop.present.layout import as_text
+from cltop.present.markdown_syntax import as_markdown
 from support.snapshots import gpu, machine, platform, result
 
 ZERO_COPY = result("unsupported", "transfer", "map", zero_copy=True)
@@ -235,6 +237,23 @@ def test_between_drivers_the_best_figures_lead_and_the_properties_are_counted():
     assert summary(comparison).startswith("1 result slower, 2 properties changed")
     assert re.search(r"Single precision +GFLOPS +186.0 +9.00 ", shown(comparison)) and not rows(comparison)
     assert "CL_DRIVER_VERSION" in "".join(as_text(comparison_blocks(comparison, unchanged=True)))
+
+
+def test_the_bundled_driver_is_not_lost_to_a_tool_that_cannot_see_it():
+    ours = machine(platform(gpu()), replace(platform(gpu("Processor"), name="PoCL"), bundled=True))
+    ours = replace(ours, tools=("cltop",))
+    for tool, missed in (("clinfo", 0), ("cltop", 1)):
+        theirs = replace(ours, platforms=ours.platforms[:1], tools=(tool,))
+        there, back = compare_snapshots(ours, theirs), compare_snapshots(theirs, ours)
+        lone = there.devices_lost, there.platforms_lost, back.devices_gained, back.platforms_gained
+        assert [len(each) for each in lone] == [missed] * 4
+
+
+def test_markdown_leaves_out_the_bars_of_a_comparison():
+    comparison = compare_snapshots(machine(gpu(results=[result(10)])), machine(gpu(results=[result(30)])))
+    lines = as_markdown(comparison_blocks(comparison)).splitlines()
+    assert "| Test | A | B | Speed | B is |" in lines
+    assert "| float | 10.0 | 30.0 | 3.00× | ▲ faster |" in lines
 
 
 def test_two_drivers_of_one_processor_have_the_luck_of_two_runs():

@@ -71,7 +71,9 @@ def test_a_tick_needs_both_arithmetic_and_memory():
     assert (found := assess(CUDA, rtx())).verdict == "unknown" and "Memory was not measured" in found.reason
     unheard_of = device("Kestrel 400", fp32=950, read=100, peak=Peak(value=1000, formula="f"))
     found = assess(Platform(), unheard_of)
-    assert found.verdict == "unknown" and "Memory was not judged" in found.reason
+    assert found.verdict == "unknown" and "Memory was not judged, since nothing says" in found.reason
+    cached = tuple(replace(row, cached=row.test == "global-bandwidth") for row in unheard_of.results)
+    assert "not judged, since a cache" in assess(Platform(), replace(unheard_of, results=cached)).reason
 
 
 def test_a_wrong_answer_costs_the_tick():

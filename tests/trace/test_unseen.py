@@ -33,6 +33,14 @@ def test_a_program_without_opencl_shows_no_table(trace):
     assert "%" not in summary(snapshot) and "Kernel" not in summary(snapshot)
 
 
+def test_a_known_application_that_made_no_call_points_to_its_doctor(trace, tmp_path):
+    script = tmp_path / "darktable-cli"
+    script.write_text("#!/bin/sh\n")
+    script.chmod(0o755)
+    assert "`cltop doctor darktable`" in summary(trace(script))
+    assert "doctor" not in summary(trace("true"))
+
+
 def test_a_loader_without_drivers_points_to_the_doctor(trace, program, tmp_path, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     assert "cltop doctor" in summary(trace(program, "list"))

@@ -64,6 +64,7 @@ async def test_rows_stream_in_and_escape_keeps_them(use_driver):
         await finished(ui)
         statuses = [result.status for result in ui.state.device.results]
         assert {"ok", "cancelled"} <= set(statuses)
+        await ui.until(lambda: "did not reach" in ui.toasts)
         assert load_runs().runs[0].statuses["cancelled"] == statuses.count("cancelled")
         assert not ui.app.query_one("RunStrip").display and not psutil.Process().children()
 

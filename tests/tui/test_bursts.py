@@ -68,6 +68,14 @@ async def test_quitting_does_not_wait_behind_other_input(ui, key):
     assert ui.app._exit
 
 
+@pytest.mark.parametrize("opening", ["t", "o", "question_mark", "ctrl+p", "slash"])
+async def test_ctrl_c_quits_from_any_dialog_or_field(ui, opening):
+    await ui.press(opening)
+    await ui.until(lambda: not ui.app.held_input)
+    await ui.pilot.press("ctrl+c")
+    assert ui.app._exit
+
+
 async def test_toasts_neither_repeat_nor_pile_up(ui):
     for message in "abcdedd":
         ui.app.notify(message, timeout=600)

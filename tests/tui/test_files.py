@@ -117,7 +117,7 @@ async def test_export_writes_the_comparison_that_is_on_show(tmp_path):
             await ui.answer_prompt("e", tmp_path / name)
             await ui.until((tmp_path / name).exists)
         posted = (tmp_path / "out.md").read_text("utf-8")
-        assert "1 property changed." in posted and "A: Alpha" in posted and "petra" not in posted
+        assert "1 property changed." in posted and "A: 0:0 Alpha" in posted and "petra" not in posted
         kept = json.loads((tmp_path / "out.json").read_text("utf-8"))
         assert (kept["a"], kept["b"], kept["differs"]) == ("petras-laptop.txt", "Beta.txt", True)
 

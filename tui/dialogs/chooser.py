@@ -79,6 +79,7 @@ class Chooser(Dialog[tuple[Options, list[Device]]]):
         Binding("enter", "run", "Run", priority=True),
         Binding("b", "run", show=False),
         Binding("escape", "dismiss", "Close"),
+        Binding("q", "dismiss", show=False),
     ]
 
     def __init__(self, options: Options, devices: Sequence[Device], chosen: Sequence[Device]) -> None:

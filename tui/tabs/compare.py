@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from cltop.compare.diff import compare_snapshots, narrowed
 from cltop.judge import reference, specifications
 from cltop.judge.peers import Peer, peer_snapshot, peers
+from cltop.judge.reference import comparable_rows
 from cltop.model import Device, Snapshot
 from cltop.opencl.naming import known_name
 from cltop.output.diff_export import NamedSnapshot
@@ -119,7 +120,7 @@ class CompareTab(FilterTab):
         from cltop.tui.files import ask_to_export_comparison
 
         if sides := self._sides():
-            ask_to_export_comparison(self.app, *sides, verbose=self._all_rows)
+            ask_to_export_comparison(self.app, *sides)
 
     def _past_of(self, device: Device) -> Past | None:
         """What the history holds of the device; None until a worker has read it."""
@@ -175,7 +176,8 @@ class CompareTab(FilterTab):
             self._peers = device, peers(self.state.snapshot.platform_of(device), device)
         wanted = self.filter.value.casefold().split()
         found = [peer for peer in self._peers[1] if all(word in peer.name.casefold() for word in wanted)]
-        yield heading("Reference devices", "the nearest first")
+        is_measured = any(row.value for row in comparable_rows(device, "fp32"))
+        yield heading("Reference devices", "the nearest first" if is_measured else "/ searches them")
         for peer in found[:LISTED_PEERS]:
             speed = flops(peer.figures["fp32"]) if "fp32" in peer.figures else ""
             note = f"{speed} on paper" if peer.tool == SPECIFICATION else speed

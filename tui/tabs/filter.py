@@ -14,7 +14,7 @@ class FilterTab(SheetTab):
     PLACEHOLDER: ClassVar[str]
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "clear_filter", "Clear", tooltip="Show every row again")
+        Binding("escape", "clear_filter", "Clear", tooltip="Clear the filter")
     ]
 
     def __init__(self, state: State) -> None:

@@ -272,7 +272,7 @@ def _finds_its_headers(setup: Setup) -> Obstacle | None:
 
 def _disabled_when_new(setup: Setup) -> str:
     if setup.has_type("CPU"):
-        return phrase("A CPU device is disabled when first seen.")
+        return phrase("darktable turns a CPU device off when it first sees one.")
     if setup.settings.switch("opencl_disable_drivers_blacklist", False):
         return ""
     version = setup.text("CL_DEVICE_VERSION").lower()
