@@ -233,4 +233,4 @@ def test_a_short_run_on_a_processor_builds_its_first_looks_with_its_other_rows(b
         rows._batches = noted
     """)
     bench("int24", "latency", quick=False)
-    assert log.read_text().splitlines() == ["int24", "latency int24 latency"]
+    assert log.read_text().splitlines() == ["int24 latency int24 latency"]

@@ -56,13 +56,13 @@ def _reserve_memory(session: Session, visits: Sequence[Visit]) -> dict[str, Benc
 
 
 def _batches(session: Session, turns: list[list[Visit]]) -> Iterator[list[list[Visit]]]:
-    """As many tests as suit one program. The first figure waits for no kernel but its own."""
-    if turns[0][0].early:
-        yield [turns.pop(0)]
-    # PoCL compiles a kernel at its first launch, so first looks wait little for the others' build.
+    """As many tests as suit one program. In a long run, the first figure waits for no kernel but its own."""
+    # PoCL compiles a kernel at its first launch, so most of a build is its fixed cost.
     if session.is_cpu and len({t for turn in turns for t in _templates(session, turn)}) <= BATCH_KERNELS:
         yield turns
         return
+    if turns[0][0].early:
+        yield [turns.pop(0)]
     for _, alike in groupby(turns, lambda turn: turn[0].early):
         batch: list[list[Visit]] = []
         kernels = 0
