@@ -79,6 +79,14 @@ class Backdrop(Screen[None]):
             chain.insert(-2, (tab, tab._bindings))
         return chain
 
+    def on_resize(self) -> None:
+        """A tab is not painted, so Textual tells it of no resize. The size classes change after this."""
+        self.call_later(self._refit_tab, self.classes)
+
+    def _refit_tab(self, old_classes: frozenset[str]) -> None:
+        if (tab := cast("Dashboard", self.app).tab) and self.classes != old_classes:
+            tab.show()
+
 
 class Dashboard(OrderlyApp):
     TITLE = "cltop"
@@ -96,12 +104,7 @@ class Dashboard(OrderlyApp):
         Binding(
             "t", "choose", "Tests", False, tooltip="Choose what to measure, on which devices, and how long"
         ),
-        Binding(
-            "v",
-            "next_view",
-            "View",
-            tooltip="Show the speed tests, the photo test or the burn-in",
-        ),
+        Binding("v", "next_view", "View", tooltip="Show the speed tests, the photo test or the burn-in"),
         Binding("p", "properties", "Properties", False, tooltip="All that a device's driver says about it"),
         Binding("slash", "filter", "Filter", False, tooltip="Find a property by its name or value"),
         Binding("s", "switch", "Switch", tooltip="Go to the next machine or file"),

@@ -52,9 +52,8 @@ class Sides:
             )
         sides = read_file(a) if is_file(a) else (self.one(a),)
         if len(sides) != 2:
-            raise InputError(
-                f"name a second side to compare it with, as in `cltop diff now {shlex.quote(a)}`"
-            )
+            example = f"cltop diff {'last' if a == 'now' else 'now'} {shlex.quote(a)}"
+            raise InputError(f"name a second side to compare it with, as in `{example}`")
         return with_error_note(sides[0]), with_error_note(sides[1])
 
     def one(self, name: str) -> Snapshot:

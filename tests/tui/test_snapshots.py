@@ -52,3 +52,16 @@ async def test_screens(size, snapshot):
             ui.app.clear_notifications()  # they leave by the clock
             await ui.settled()
             assert ui.screen + "\n" == snapshot.use_extension(TextFile)(name=view)
+
+
+async def test_a_resized_benchmark_looks_as_one_that_began_at_that_size():
+    async def shown(size):
+        async with dashboard(("saved", [read_one(str(SAVED))]), size=size) as ui:
+            await ui.press("p", "2")
+            await ui.see("Arithmetic")
+            await ui.pilot.resize_terminal(80, 24)
+            await ui.see("Press a for every test")
+            await ui.settled()
+            return ui.screen
+
+    assert await shown((130, 38)) == await shown((80, 24))

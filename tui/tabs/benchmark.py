@@ -105,9 +105,6 @@ class BenchmarkTab(SheetTab):
             return type(self) is BenchmarkTab and any(map(has_scorecard, self.state.devices))
         return super().check_action(action, parameters)
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self.call_later, self._make_rows)  # by then the screen has its new classes
-
     def _has_rows(self, device: Device) -> bool:
         return any(shape_of(row) != "stage" for row in device.results)
 
