@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from textual import events
 from textual.actions import parse
@@ -79,13 +79,16 @@ class Backdrop(Screen[None]):
             chain.insert(-2, (tab, tab._bindings))
         return chain
 
-    def on_resize(self) -> None:
-        """A tab is not painted, so Textual tells it of no resize. The size classes change after this."""
-        self.call_later(self._refit_tab, self.classes)
+    def update_classes(self, *arguments: Any, **options: Any) -> Self:
+        """Refits the tab to a new size class: it is not painted, so Textual tells it of no resize.
 
-    def _refit_tab(self, old_classes: frozenset[str]) -> None:
-        if (tab := cast("Dashboard", self.app).tab) and self.classes != old_classes:
-            tab.show()
+        Not through this screen's queue: two resizes that are kept from merging there repeat for ever.
+        """
+        before = self.classes
+        super().update_classes(*arguments, **options)
+        if self.classes != before and (tab := cast("Dashboard", self.app).tab):
+            self.app.call_later(tab.show)
+        return self
 
 
 class Dashboard(OrderlyApp):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from textual import events
+from textual.geometry import Size
 
 from support.dashboard import dashboard
 from support.drivers import require_program
@@ -74,6 +75,23 @@ async def test_ctrl_c_quits_from_any_dialog_or_field(ui, opening):
     await ui.until(lambda: not ui.app.held_input)
     await ui.pilot.press("ctrl+c")
     assert ui.app._exit
+
+
+async def test_two_resizes_that_cannot_merge_come_to_rest(ui, monkeypatch):
+    screen, sizes = ui.app.screen, []
+    resized = screen._screen_resized
+
+    def counted(size):
+        sizes.append(size)
+        if len(sizes) < 50:  # or the fault would never end
+            resized(size)
+
+    monkeypatch.setattr(screen, "_screen_resized", counted)
+    for size in (Size(120, 40), Size(90, 30)):
+        screen.post_message(events.Resize(size, size))
+        screen.call_later(lambda: None)
+    await ui.pilot.pause()
+    assert 2 <= len(sizes) < 50
 
 
 async def test_toasts_neither_repeat_nor_pile_up(ui):
